@@ -1,0 +1,23 @@
+"""Simulation studies and small-sample calibration in item response theory."""
+
+from importlib import import_module
+from typing import Any
+
+# Loaded on first use, so that the command line starts without numpy.
+_HOMES = {
+    "InputError": "irtstudy.errors",
+    "calibrate": "irtstudy.calibration",
+    "load_results": "irtstudy.study.results",
+    "simulate": "irtstudy.study.generators",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'irtstudy' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from irtstudy.cli import main
+
+main(prog_name="irtstudy")

@@ -1,0 +1,1 @@
+"""Methods that turn responses into a `Fit`. Nothing here knows of files or studies."""

@@ -1,0 +1,67 @@
+"""The settings of the built-in methods, with the paper's values as defaults."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+
+class Settings(BaseModel):
+    """Everything but the data and the seed that a method's result depends on."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Mcmc(Settings):
+    chains: int = Field(4, ge=1, le=64)
+    warmup: int = Field(5000, ge=20, le=1_000_000)
+    iterations: int = Field(5000, ge=4, le=1_000_000, description="per chain, before thinning")
+    thin: int = Field(5, ge=1)
+    adapt_delta: float = Field(0.8, gt=0, lt=1, description="higher means smaller steps")
+
+    @model_validator(mode="after")
+    def _keeps_enough_draws(self) -> Self:
+        if self.iterations < 4 * self.thin:
+            raise ValueError("iterations must be at least 4 x thin, or R-hat has too few draws")
+        return self
+
+
+class Bayesian(Mcmc):
+    engine: Literal["numba", "stan"] = "numba"
+
+
+class Nonhierarchical(Bayesian):
+    log_alpha_sd: float = Field(1, gt=0)
+    beta_sd: float = Field(2, gt=0)
+
+
+class Hierarchical(Bayesian):
+    mu_alpha_sd: float = Field(1, gt=0)
+    mu_beta_sd: float = Field(2, gt=0)
+
+
+class InverseWishart(Hierarchical):
+    df: float = Field(3, gt=1)
+    scale: float = Field(1, gt=0, description="the scale matrix is this times the identity")
+
+
+class Separated(Hierarchical):
+    """Sigma is separated into two SDs, each with a hyperprior, and an LKJ correlation."""
+
+    lkj_eta: float = Field(4, gt=0)
+
+
+class Cauchy(Separated):
+    scale: float = Field(1, gt=0)
+
+
+class Exponential(Separated):
+    rate: float = Field(1, gt=0)
+
+
+class InverseGamma(Separated):
+    shape: float = Field(3, gt=0)
+    scale: float = Field(2, gt=0)
+
+
+class LeastSquares(Settings):
+    sem_engine: Literal["scipy", "semopy"] = "scipy"

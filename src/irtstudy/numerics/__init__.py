@@ -1,0 +1,1 @@
+"""Mathematics on arrays. Nothing here knows of estimators, files or studies."""

@@ -1,0 +1,52 @@
+"""The one place where numba's options and its disk cache are set."""
+
+import hashlib
+import inspect
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+
+from irtstudy.paths import cache_folder
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {
+    "error_model": "numpy",
+    "nogil": True,
+    # Not `nnan` or `ninf`: they would remove the checks that detect a divergence.
+    "fastmath": {"contract", "reassoc", "arcp", "nsz"},
+}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and keep the machine code in the user's cache."""
+    # numba notices edits to the function's own file only, so the folder covers what it imports.
+    sources = sorted(_with_imports(Path(inspect.getfile(function))))
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+    settings: Any = numba.config
+    previous = settings.CACHE_DIR
+    settings.CACHE_DIR = str(cache_folder() / "numba" / digest[:16])
+    try:
+        return numba.njit(cache=True, **_OPTIONS)(function)
+    finally:
+        settings.CACHE_DIR = previous
+
+
+def device(function: Function) -> Function:
+    """Compile a function that only kernels call. It may not allocate or return arrays.
+
+    In exchange its arrays are not reference-counted, which costs more than a short loop does.
+    """
+    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(forceinline=True, **options, **_OPTIONS)(function)
+
+
+@cache
+def _with_imports(path: Path) -> frozenset[Path]:
+    imported = re.findall(r"^from irtstudy\.numerics\.(\w+) import", path.read_text("utf-8"), re.M)
+    files = (Path(__file__).with_name(f"{name}.py") for name in imported)
+    return frozenset({path}).union(*map(_with_imports, files))

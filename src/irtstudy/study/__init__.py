@@ -1,0 +1,1 @@
+"""Simulation studies: config, data generation, stored fits and performance measures."""
