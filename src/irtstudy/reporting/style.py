@@ -1,0 +1,146 @@
+"""The look of every figure: type, one colour and marker per method, and how figures are saved."""
+
+import io
+import itertools
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+from PIL import Image
+
+from irtstudy.atomic import atomic_path
+
+# Okabe and Ito's colours for the colour-blind, without the yellow, which is faint on white.
+BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
+PURPLE, SKY, BLACK, GREY = "#CC79A7", "#56B4E9", "#1A1A1A", "#858585"
+PALETTE = (BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, BLACK)
+
+PAGE_WIDTH = 7.2  # inches: two journal columns
+_DPI = 250
+
+_RC: dict[Any, Any] = {
+    "axes.axisbelow": True,
+    "axes.edgecolor": "#444444",
+    "axes.formatter.useoffset": False,
+    "axes.grid": True,
+    "axes.grid.axis": "y",
+    "axes.linewidth": 0.6,
+    "axes.prop_cycle": mpl.rcsetup.cycler(color=PALETTE),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 8.5,
+    "axes.titley": 1.0,  # a fixed place saves measuring every tick label at each draw
+    "figure.constrained_layout.use": True,
+    "figure.labelsize": 8,
+    "figure.titlesize": 9,
+    "font.size": 8,
+    "grid.color": "#E8E8E8",
+    "grid.linewidth": 0.5,
+    "legend.fontsize": 7.5,
+    "legend.frameon": False,
+    "lines.linewidth": 1.0,
+    "lines.markeredgewidth": 0.8,
+    "lines.markersize": 3.8,
+    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+    "text.parse_math": False,  # a name such as "cost $1-$5" is text
+    "xtick.labelsize": 7,
+    "xtick.major.size": 2.5,
+    "xtick.major.width": 0.6,
+    "ytick.labelsize": 7,
+    "ytick.major.size": 2.5,
+    "ytick.major.width": 0.6,
+}
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """The house style, whatever the user's matplotlibrc says: `@styled()` or `with styled():`."""
+    with mpl.rc_context():
+        mpl.rcdefaults()
+        mpl.rcParams.update(_RC)
+        yield
+
+
+@dataclass(frozen=True)
+class MethodStyle:
+    """The marker and its fill tell methods apart without the colour."""
+
+    name: str
+    colour: str
+    marker: str
+    filled: bool = True
+    dashes: str = "-"
+
+    @property
+    def line(self) -> dict[str, Any]:
+        """Keywords for `Axes.plot` and `Axes.errorbar`."""
+        return {
+            "color": self.colour,
+            "linestyle": self.dashes,
+            "marker": self.marker,
+            "markerfacecolor": self.colour if self.filled else "white",
+        }
+
+
+_BUILT_IN = {
+    "noncentered_cauchy": MethodStyle("Non-centered, Cauchy", BLUE, "o"),
+    "noncentered_exponential": MethodStyle("Non-centered, exponential", GREEN, "s"),
+    "noncentered_invgamma": MethodStyle("Non-centered, inverse gamma", VERMILION, "D"),
+    "centered_cauchy": MethodStyle("Centered, Cauchy", BLUE, "o", False, "--"),
+    "centered_exponential": MethodStyle("Centered, exponential", GREEN, "s", False, "--"),
+    "centered_invgamma": MethodStyle("Centered, inverse gamma", VERMILION, "D", False, "--"),
+    "inverse_wishart": MethodStyle("Inverse Wishart", PURPLE, "P"),
+    "nonhierarchical": MethodStyle("Non-hierarchical", BLACK, "X", True, "-."),
+    "ulsmv": MethodStyle("ULSMV", ORANGE, "^", True, ":"),
+    "wlsmv": MethodStyle("WLSMV", SKY, "v", True, ":"),
+    "mml": MethodStyle("MML", GREY, "*", True, ":"),
+    "pairwise": MethodStyle("Pairwise", "#332288", "p"),
+    "stochastic_pairwise": MethodStyle("Stochastic pairwise", "#882255", "h", False, "--"),
+}
+_OTHER_COLOURS = ("#AA4499", "#44AA99", "#999933", "#CC6677", "#117733", "#6699CC", "#661100")
+_OTHER_MARKERS = ("<", ">", "d", "^", "v", "P", "X", "p", "*")
+
+
+def method_styles(labels: Iterable[str]) -> dict[str, MethodStyle]:
+    """A style for each label. Built-in names keep theirs; pass all of a study's labels at once."""
+    spare = (
+        (colour, marker, index % 2 == 1)
+        for index, (colour, marker) in enumerate(
+            zip(itertools.cycle(_OTHER_COLOURS), itertools.cycle(_OTHER_MARKERS))
+        )
+    )
+    return {label: _BUILT_IN.get(label) or MethodStyle(label, *next(spare)) for label in labels}
+
+
+def plain_log_ticks(axis: Axis) -> None:
+    """Number a logarithmic axis 0.1, 1, 10: matplotlib's own labels need mathtext, which is off."""
+    low, high = sorted(axis.get_view_interval())
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 200 * low else (1,)))
+    axis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
+    axis.set_minor_formatter(NullFormatter())
+
+
+@styled()
+def png_bytes(figure: Figure, dpi: int = _DPI) -> bytes:
+    """The figure as a PNG of 256 colours, a third of the size of a full-colour one."""
+    raw, png = io.BytesIO(), io.BytesIO()
+    figure.savefig(raw, format="tiff", dpi=dpi)
+    image = Image.open(raw).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
+    image.save(png, format="png", dpi=(dpi, dpi))
+    return png.getvalue()
+
+
+@styled()
+def save_figure(figure: Figure, stem: Path) -> None:
+    """Write `stem`.png and `stem`.pdf. The same figure gives the same bytes."""
+    with atomic_path(stem.with_name(f"{stem.name}.png")) as path:
+        path.write_bytes(png_bytes(figure))
+    figure.set_layout_engine("none")  # it has just been laid out
+    with atomic_path(stem.with_name(f"{stem.name}.pdf")) as path:
+        figure.savefig(path, metadata={"CreationDate": None})
