@@ -52,12 +52,9 @@ def run_method(
     runtime: Runtime = Runtime(),  # noqa: B008 (frozen)
 ) -> Fit:
     """Fit persons x items `responses` (floats, NaN = missing), then score the persons."""
-    from irtstudy.estimators.scoring import two_stage_scores
+    from irtstudy.estimators.scoring import person_scores
 
     module, function = find_method(name).function.split(":")
     estimator = getattr(import_module(f"irtstudy.estimators.{module}"), function)
     fit: Fit = estimator(responses, settings, seed, runtime)
-    if "alpha" not in fit.estimates:
-        return fit
-    theta = two_stage_scores(responses, fit.estimates["alpha"].value, fit.estimates["beta"].value)
-    return replace(fit, estimates=fit.estimates | {"theta": theta})
+    return replace(fit, estimates=fit.estimates | person_scores(responses, fit))

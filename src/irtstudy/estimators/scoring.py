@@ -1,18 +1,73 @@
-"""Person scores under the 2PL."""
+"""Person scores under the 2PL and theta ~ N(0, 1). Responses are 1, 0 or NaN (missing)."""
 
 import numpy as np
 
-from irtstudy.estimators.result import Estimate
+from irtstudy.estimators.result import Estimate, Fit
+from irtstudy.numerics.trait_posterior import posterior_draws, posterior_moments
 
-_NODES = np.linspace(-6, 6, 121)
+IMPUTATIONS = 20
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 def two_stage_scores(responses: np.ndarray, alpha: np.ndarray, beta: np.ndarray) -> Estimate:
-    """EAP scores under N(0, 1), with the item parameters taken as known."""
-    logit = alpha[:, None] * (_NODES - beta[:, None])
-    log_posterior = -(responses == 1).astype(float) @ np.logaddexp(0, -logit)
-    log_posterior -= (responses == 0) @ np.logaddexp(0, logit) + _NODES**2 / 2
-    weights = np.exp(log_posterior - log_posterior.max(axis=1, keepdims=True))
-    weights /= weights.sum(axis=1, keepdims=True)
-    mean = weights @ _NODES
-    return Estimate.normal(mean, np.sqrt(np.maximum(weights @ _NODES**2 - mean**2, 0)))
+    """EAP scores and posterior SDs, with the item parameters taken as known."""
+    return imputed_scores(responses, alpha[None], beta[None])
+
+
+def imputed_scores(responses: np.ndarray, alpha: np.ndarray, beta: np.ndarray) -> Estimate:
+    """EAP scores pooled by Rubin's rules over item parameters shaped (imputations, items)."""
+    score, variance = np.empty((2, len(responses)))
+    for rows, means, within in posterior_moments(responses, alpha, beta):
+        score[rows] = means.mean(axis=0)
+        between = means.var(axis=0, ddof=1) if len(means) > 1 else 0
+        variance[rows] = within.mean(axis=0) + (1 + 1 / len(means)) * between
+    return Estimate.normal(score, np.sqrt(variance))
+
+
+def plausible_values(
+    responses: np.ndarray, alpha: np.ndarray, beta: np.ndarray, count: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Draws of theta shaped (persons, count). A column's persons share one imputation."""
+    chosen = np.resize(rng.permutation(len(alpha)), count)
+    return posterior_draws(responses, alpha[chosen], beta[chosen], rng)
+
+
+def choose_imputations(fit: Fit) -> tuple[np.ndarray, np.ndarray] | None:
+    """`IMPUTATIONS` of a fit's joint draws of alpha and beta, or None if it has too few.
+
+    Most calibration error is common to all items: where the scale lies, and how wide it is. The
+    draws are spread evenly over both, so that a few do not shift everybody's score by chance.
+    """
+    if not {"alpha", "beta"} <= fit.draws.keys():
+        return None
+    estimated = _estimated_items(fit)
+    alpha, beta = (fit.draws[name].reshape(-1, len(estimated)) for name in ("alpha", "beta"))
+    stride = max(1, len(alpha) // IMPUTATIONS**2)
+    alpha, beta = (np.where(estimated, draws[::stride], 0.0) for draws in (alpha, beta))
+    with np.errstate(all="ignore"):
+        location, width = (alpha * beta).sum(axis=1), alpha.sum(axis=1)
+    usable = np.flatnonzero(np.isfinite(location))
+    size = len(usable) // IMPUTATIONS
+    if not size:
+        return None
+    usable = usable[: size * IMPUTATIONS]
+    strata = usable[location[usable].argsort()].reshape(IMPUTATIONS, size)
+    index = np.arange(IMPUTATIONS)
+    ranks = ((index + 0.5) * _GOLDEN_RATIO % 1 * size).astype(int)
+    chosen = strata[index, width[strata].argsort(axis=1)[index, ranks]]
+    return alpha[chosen], beta[chosen]
+
+
+def person_scores(responses: np.ndarray, fit: Fit) -> dict[str, Estimate]:
+    """`theta` if the fit estimated any item, and `theta_imputed` if it has draws as well."""
+    if not {"alpha", "beta"} <= fit.estimates.keys() or not _estimated_items(fit).any():
+        return {}
+    alpha, beta = fit.estimates["alpha"].value, fit.estimates["beta"].value
+    scores = {"theta": two_stage_scores(responses, alpha, beta)}
+    if imputations := choose_imputations(fit):
+        scores["theta_imputed"] = imputed_scores(responses, *imputations)
+    return scores
+
+
+def _estimated_items(fit: Fit) -> np.ndarray:
+    return np.isfinite(fit.estimates["alpha"].value) & np.isfinite(fit.estimates["beta"].value)
