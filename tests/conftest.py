@@ -17,7 +17,7 @@ def shared():
 @pytest.fixture(scope="session")
 def cmdstan():
     from irtstudy.errors import InputError
-    from irtstudy.stan_toolchain import find_cmdstan
+    from irtstudy.toolchains import find_cmdstan
 
     try:
         return find_cmdstan()

@@ -18,6 +18,11 @@ class Mcmc(Settings):
     thin: int = Field(5, ge=1)
     adapt_delta: float = Field(0.8, gt=0, lt=1, description="higher means smaller steps")
 
+    @property
+    def kept(self) -> int:
+        """Draws per chain."""
+        return -(-self.iterations // self.thin)
+
     @model_validator(mode="after")
     def _keeps_enough_draws(self) -> Self:
         if self.iterations < 4 * self.thin:

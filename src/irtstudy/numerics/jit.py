@@ -14,12 +14,13 @@ from irtstudy.paths import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {
+_OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "nogil": True,
     # Not `nnan` or `ninf`: they would remove the checks that detect a divergence.
     "fastmath": {"contract", "reassoc", "arcp", "nsz"},
 }
+_INNER_OPTIONS = _OPTIONS | {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -36,13 +37,17 @@ def kernel(function: Function) -> Function:
         settings.CACHE_DIR = previous
 
 
-def device(function: Function) -> Function:
+def subroutine(function: Function) -> Function:
     """Compile a function that only kernels call. It may not allocate or return arrays.
 
     In exchange its arrays are not reference-counted, which costs more than a short loop does.
     """
-    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return numba.njit(forceinline=True, **options, **_OPTIONS)(function)
+    return numba.njit(**_INNER_OPTIONS)(function)
+
+
+def device(function: Function) -> Function:
+    """A `subroutine` that is always inlined."""
+    return numba.njit(forceinline=True, **_INNER_OPTIONS)(function)
 
 
 @cache

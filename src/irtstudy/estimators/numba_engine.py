@@ -1,0 +1,67 @@
+"""The fast engine: Stan's sampler on our own compiled density."""
+
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
+import numpy as np
+
+from irtstudy.estimators.result import Runtime
+from irtstudy.estimators.sampling import HYPERPARAMETERS, Sample, SamplingError
+from irtstudy.estimators.settings import Mcmc
+from irtstudy.numerics.chain import STATISTICS, Chain, new_chain
+from irtstudy.numerics.hyperpriors import FIXED, Prior
+from irtstudy.numerics.posterior import Posterior, constrain, posterior
+from irtstudy.numerics.two_pl_sampler import advance, evaluate
+
+# Responses x iterations in one call of the kernel: a fraction of a second, so that progress shows
+# and Ctrl-C is heard.
+_STAGE = 20_000_000
+
+
+def sample(
+    responses: np.ndarray, prior: Prior, mcmc: Mcmc, seed: np.random.SeedSequence, runtime: Runtime
+) -> Sample:
+    abandoned = Event()
+    n_persons, n_items = responses.shape
+    names = {"theta_joint": n_persons, "alpha": n_items, "beta": n_items}
+    if prior.family != FIXED:
+        names |= dict.fromkeys(HYPERPARAMETERS, 1)
+    # Each parameter's draws lie together, as the summaries want them.
+    draws = np.empty((sum(names.values()), mcmc.chains, mcmc.kept), np.float32)
+    statistics = np.empty((mcmc.chains, mcmc.kept, len(STATISTICS)))
+
+    def run(number: int) -> None:
+        key = (*seed.spawn_key, number)  # not seed.spawn(), which would change the caller's seed
+        rng = np.random.default_rng(np.random.SeedSequence(seed.entropy, spawn_key=key))
+        model = posterior(responses, prior)
+        chain = start_chain(model, mcmc, rng)
+        length, stage = mcmc.warmup + mcmc.iterations, max(1, _STAGE // responses.size)
+        for done in range(0, length, stage):
+            if abandoned.is_set():
+                return
+            advance(model, chain, rng, min(done + stage, length))
+            runtime.progress(min(stage, length - done) / (length * mcmc.chains))
+        constrain(model, chain.draws)
+        draws[:, number] = chain.draws.T[chain.work.free]
+        statistics[number] = chain.statistics
+
+    with ThreadPoolExecutor(runtime.cores) as pool:
+        try:
+            list(pool.map(run, range(mcmc.chains)))
+        finally:
+            abandoned.set()
+    blocks = np.split(draws.transpose(1, 2, 0), np.cumsum(list(names.values()))[:-1], axis=2)
+    sampler = dict(zip(STATISTICS, statistics.transpose(2, 0, 1), strict=True))
+    return Sample(dict(zip(names, blocks, strict=True)), sampler)
+
+
+def start_chain(model: Posterior, mcmc: Mcmc, rng: np.random.Generator) -> Chain:
+    """As Stan does: uniform on (-2, 2), with 100 tries for a finite density and gradient."""
+    chain = new_chain(model.free, mcmc.warmup, mcmc.iterations, mcmc.thin, mcmc.adapt_delta)
+    work = chain.work
+    for _ in range(100):
+        work.positions[0, work.free] = rng.uniform(-2, 2, len(work.free))
+        work.log_densities[0] = evaluate(model, work.positions[0], work.gradients[0])
+        if np.isfinite(work.log_densities[0]) and np.isfinite(work.gradients[0]).all():
+            return chain
+    raise SamplingError("a chain failed: it found no start with a finite density")

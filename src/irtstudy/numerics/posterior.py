@@ -1,0 +1,154 @@
+"""The log posterior of the 2PL under every prior, with its gradient.
+
+A position holds four blocks, each padded with zeros: theta, two blocks for the items, and mu with
+the three numbers of `hyperpriors`. The item blocks are log alpha and beta in a centered model, and
+the z-scores of Equation 2.3 in a non-centered one.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from irtstudy.numerics.hyperpriors import FIXED, Cholesky, Prior, cholesky, log_hyperprior
+from irtstudy.numerics.interpolation import (
+    Interpolation,
+    choose_nodes,
+    interpolated_log_likelihood,
+    interpolation,
+)
+from irtstudy.numerics.jit import device, kernel
+from irtstudy.numerics.likelihood import Items, Responses, direct_log_likelihood, pack
+from irtstudy.numerics.simd import LANES, WIDE, aligned_zeros, exp, full, load, padded, store, total
+
+
+class Posterior(NamedTuple):
+    """One chain's view of a data set and a prior: it holds scratch memory."""
+
+    prior: Prior
+    responses: Responses
+    items: Items
+    interpolation: Interpolation
+    free: np.ndarray  # 1 where the position holds a parameter, 0 in its padding
+    # Where the blocks after theta start.
+    first: int
+    second: int
+    hyper: int
+
+
+def posterior(responses: np.ndarray, prior: Prior) -> Posterior:
+    packed, items = pack(responses)
+    first = packed.signs.shape[1]
+    second = first + padded(packed.n_items)
+    hyper = second + padded(packed.n_items)
+    free = aligned_zeros(padded(hyper + 5, WIDE))
+    free[: packed.n_persons] = 1
+    free[first : first + packed.n_items] = free[second : second + packed.n_items] = 1
+    free[hyper : hyper + 5] = prior.family != FIXED
+    return Posterior(prior, packed, items, interpolation(packed), free, first, second, hyper)
+
+
+@device
+def _second_level(model: Posterior, position: np.ndarray) -> tuple[Any, Any]:
+    at = model.hyper
+    mu = np.float64(position[at]), np.float64(position[at + 1])
+    raw = np.float64(position[at + 2]), np.float64(position[at + 3]), np.float64(position[at + 4])
+    return mu, raw
+
+
+@device
+def _z_scores(model: Posterior, position: np.ndarray, item: int, mu: Any, factor: Cholesky) -> Any:
+    u, v = load(position, model.first + item, LANES), load(position, model.second + item, LANES)
+    if not model.prior.centered:
+        return u, v
+    free = load(model.free, model.first + item, LANES)
+    z_alpha = free * (u - mu[0]) * (1 / factor.l11)
+    return z_alpha, free * (v - mu[1] - factor.l21 * z_alpha) * (1 / factor.l22)
+
+
+@device
+def _set_items(model: Posterior, position: np.ndarray, mu: Any, factor: Cholesky) -> None:
+    for item in range(0, model.responses.n_items, LANES):
+        u, v = load(position, model.first + item, LANES), load(position, model.second + item, LANES)
+        if not model.prior.centered:
+            u, v = mu[0] + factor.l11 * u, mu[1] + factor.l21 * u + factor.l22 * v
+        store(model.items.alpha, item, exp(u) * load(model.free, model.first + item, LANES))
+        store(model.items.beta, item, v)
+
+
+@device
+def log_density(model: Posterior, position: np.ndarray, gradient: np.ndarray) -> float:
+    """The log posterior up to a constant. Its gradient means nothing in the padding."""
+    prior, responses, items = model.prior, model.responses, model.items
+    squares = full(0, WIDE)
+    for person in range(0, model.first, WIDE):
+        theta = load(position, person, WIDE)
+        squares += theta * theta
+        store(gradient, person, 0.0 - theta)
+    result = -0.5 * total(squares)
+    mu, raw = _second_level(model, position)
+    factor = cholesky(prior, raw)
+    _set_items(model, position, mu, factor)
+
+    choice = choose_nodes(responses, items, position)
+    if choice[0] and responses.n_answers == responses.n_persons * responses.n_items:
+        work = model.interpolation
+        result += interpolated_log_likelihood(responses, items, work, choice, position, gradient)
+    else:
+        result += direct_log_likelihood(responses, items, position, gradient)
+
+    # (g_alpha, g_beta) is the derivative by the item's mean, so its products with the z-scores are
+    # those by the Cholesky factor: through the prior if centered, else through the likelihood.
+    z_squares = by_mu_alpha = by_mu_beta = by_l11 = by_l21 = by_l22 = full(0, LANES)
+    for item in range(0, responses.n_items, LANES):
+        alpha, residual = load(items.alpha, item, LANES), load(items.residual, item, LANES)
+        by_beta = 0.0 - alpha * residual
+        by_log_alpha = alpha * load(items.residual_theta, item, LANES)
+        by_log_alpha += load(items.beta, item, LANES) * by_beta
+        z_alpha, z_beta = _z_scores(model, position, item, mu, factor)
+        if prior.centered:
+            g_beta = z_beta * (1 / factor.l22)
+            g_alpha = (z_alpha - factor.l21 * g_beta) * (1 / factor.l11)
+            by_first, by_second = by_log_alpha - g_alpha, by_beta - g_beta
+        else:
+            g_alpha, g_beta = by_log_alpha, by_beta
+            by_first = factor.l11 * g_alpha + factor.l21 * g_beta - z_alpha
+            by_second = factor.l22 * g_beta - z_beta
+        store(gradient, model.first + item, by_first)
+        store(gradient, model.second + item, by_second)
+        z_squares += z_alpha * z_alpha + z_beta * z_beta
+        by_mu_alpha, by_mu_beta = by_mu_alpha + g_alpha, by_mu_beta + g_beta
+        by_l11, by_l21 = by_l11 + g_alpha * z_alpha, by_l21 + g_beta * z_alpha
+        by_l22 += g_beta * z_beta
+    result -= 0.5 * total(z_squares)
+    if prior.family == FIXED:
+        return result
+
+    count = responses.n_items if prior.centered else 0  # of normal densities that divide by |L|
+    by_factor = (
+        total(by_l11) - count / factor.l11,
+        np.float64(total(by_l21)),
+        total(by_l22) - count / factor.l22,
+    )
+    value, by_raw = log_hyperprior(prior, raw, factor, by_factor)
+    pull_alpha, pull_beta = mu[0] / prior.alpha_sd**2, mu[1] / prior.beta_sd**2  # 2.4, 2.5
+    at = model.hyper
+    gradient[at], gradient[at + 1] = total(by_mu_alpha) - pull_alpha, total(by_mu_beta) - pull_beta
+    gradient[at + 2], gradient[at + 3], gradient[at + 4] = by_raw
+    value -= count * factor.log_determinant + 0.5 * (mu[0] * pull_alpha + mu[1] * pull_beta)
+    return result + value
+
+
+@kernel
+def constrain(model: Posterior, positions: np.ndarray) -> None:
+    """Overwrite each row's blocks with alpha, beta, and mu, tau and rho."""
+    for position in positions:
+        mu, raw = _second_level(model, position)
+        factor = cholesky(model.prior, raw)
+        _set_items(model, position, mu, factor)
+        for item in range(model.responses.n_items):
+            position[model.first + item] = model.items.alpha[item]
+            position[model.second + item] = model.items.beta[item]
+        tau_beta = math.hypot(factor.l21, factor.l22)
+        position[model.hyper + 2], position[model.hyper + 3] = factor.l11, tau_beta
+        position[model.hyper + 4] = factor.l21 / tau_beta
