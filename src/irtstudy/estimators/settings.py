@@ -68,5 +68,11 @@ class InverseGamma(Separated):
     scale: float = Field(2, gt=0)
 
 
-class LeastSquares(Settings):
+class Factor(Settings):
+    pattern: list[list[int]] | None = Field(
+        None, description="items x factors, 1 for a free loading; without it, the 2PL"
+    )
+
+
+class LeastSquares(Factor):
     sem_engine: Literal["scipy", "semopy"] = "scipy"

@@ -1,0 +1,62 @@
+"""Intervals and draws from the asymptotic normal distribution of frequentist estimates."""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from irtstudy.estimators.result import Estimate
+
+N_DRAWS = 500
+# lavaan warns of a covariance matrix whose smallest eigenvalue is below this, of either sign.
+_SMALLEST_EIGENVALUE = np.finfo(float).eps ** 0.75
+
+
+def cholesky(matrix: np.ndarray) -> np.ndarray | None:
+    """The lower Cholesky factor, or None if the matrix is not positive definite."""
+    factor, failed = lapack.dpotrf(matrix, lower=True)
+    return None if failed or not np.isfinite(factor[-1, -1]) else factor
+
+
+def inverse(matrix: np.ndarray) -> np.ndarray | None:
+    """The inverse of a positive definite matrix, or None if it is singular to rounding error."""
+    factor = cholesky(matrix)
+    if factor is None or (factor.diagonal() ** 2 < 1e-12 * matrix.diagonal()).any():
+        return None
+    lower = lapack.dpotri(factor, lower=True)[0]
+    return lower + np.tril(lower, -1).T
+
+
+def is_positive_definite(covariance: np.ndarray) -> bool:
+    """lavaan's test, with room for rounding so that a singular matrix always fails it."""
+    floor = _SMALLEST_EIGENVALUE + 1e-14 * covariance.diagonal()
+    return cholesky(covariance - np.diag(floor)) is not None
+
+
+def two_pl_estimates(
+    slope: np.ndarray,
+    intercept: np.ndarray,
+    covariance: np.ndarray | None,
+    seed: np.random.SeedSequence,
+) -> tuple[dict[str, Estimate], dict[str, np.ndarray]]:
+    """Estimates and draws of alpha and beta, from logit = slope * theta + intercept.
+
+    `covariance` is of the slopes, then the intercepts. The draws are normal in those, because a
+    difficulty is far from normal where its slope may be near 0. Its SD is the delta method's.
+    """
+    k = len(slope)
+    if covariance is None:
+        covariance = np.full((2 * k, 2 * k), np.nan)
+    variance = covariance.diagonal()
+    with np.errstate(divide="ignore", invalid="ignore"):
+        beta = -intercept / slope
+        spread = variance[k:] + 2 * beta * covariance.diagonal(k) + beta**2 * variance[:k]
+        estimates = {
+            "alpha": Estimate.normal(slope, np.sqrt(variance[:k])),
+            "beta": Estimate.normal(beta, np.sqrt(spread) / np.abs(slope)),
+        }
+    # With fewer persons than parameters a sandwich is singular, and needs the nudge.
+    root = cholesky(covariance + np.diag(1e-9 * variance))
+    if root is None:
+        return estimates, {}
+    noise = np.random.default_rng(seed).standard_normal((1, N_DRAWS, 2 * k)) @ root.T
+    alpha = slope + noise[..., :k]
+    return estimates, {"alpha": alpha, "beta": -(intercept + noise[..., k:]) / alpha}

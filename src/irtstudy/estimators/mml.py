@@ -1,0 +1,182 @@
+"""The 2PL by marginal maximum likelihood (Bock and Aitkin, 1981), on mirt's quadrature.
+
+Each cycle takes the E-step's expected counts and one scoring step. EM takes that step with the
+complete-data information; subtracting the missing information (Louis, 1982) makes it Newton's,
+which is tried first and needs a handful of cycles where EM needs hundreds.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import cho_solve
+from scipy.special import expit, ndtri
+
+from irtstudy.estimators.asymptotic import cholesky, inverse, two_pl_estimates
+from irtstudy.estimators.result import Fit, Runtime, Status
+from irtstudy.estimators.settings import Settings
+
+# An item this steep is a step function at the nodes' spacing, and its slope has no estimate.
+LARGEST_SLOPE = 10.0
+
+_NODES = np.linspace(-6, 6, 61)
+_LOG_PRIOR = -(_NODES**2) / 2 - np.log(np.exp(-(_NODES**2) / 2).sum())
+_POWERS = np.stack([_NODES**2, _NODES, np.ones(len(_NODES))])
+_PERSONS_AT_ONCE = 1024
+_MOST_CYCLES = 300
+
+
+@dataclass(frozen=True)
+class _Block:
+    """Some persons' answers. `answered` is None if they gave all."""
+
+    right: np.ndarray
+    answered: np.ndarray | None
+
+
+@dataclass(frozen=True)
+class _Point:
+    """The E-step at `parameters`: the slopes, then the intercepts."""
+
+    parameters: np.ndarray
+    log_likelihood: float
+    gradient: np.ndarray
+    complete_information: np.ndarray
+    missing_information: np.ndarray
+
+
+def mml(
+    responses: np.ndarray, settings: Settings, seed: np.random.SeedSequence, runtime: Runtime
+) -> Fit:
+    k = responses.shape[1]
+    right, answered = (responses == 1).astype(float), ~np.isnan(responses)
+    n_right, n_answered = right.sum(axis=0), answered.sum(axis=0)
+    if constant := _columns((n_right == 0) | (n_right == n_answered)):
+        return Fit(Status.INADMISSIBLE, "constant item", items_at_fault=constant)
+    if k < 3:
+        return Fit(Status.INADMISSIBLE, "not identified", items_at_fault=tuple(range(k)))
+    parts = [slice(n, n + _PERSONS_AT_ONCE) for n in range(0, len(right), _PERSONS_AT_ONCE)]
+    blocks = [_Block(right[p], None if answered[p].all() else answered[p] * 1.0) for p in parts]
+    point, cycles = _maximise(blocks, _start(right, answered, n_right / n_answered))
+    runtime.progress(1.0)
+
+    slope, intercept = point.parameters.reshape(2, k)
+    sign = -1.0 if slope.sum() < 0 else 1.0
+    covariance = inverse(point.complete_information - point.missing_information)
+    if covariance is not None:
+        covariance *= np.outer(np.repeat([sign, 1], k), np.repeat([sign, 1], k))
+    estimates, draws = two_pl_estimates(sign * slope, intercept, covariance, seed)
+    status, reason = Status.OK, ""
+    if runaway := _columns(np.abs(slope) >= LARGEST_SLOPE):
+        status, reason = Status.INADMISSIBLE, "slope without a finite estimate"
+    elif cycles == _MOST_CYCLES:
+        status, reason = Status.NOT_CONVERGED, "no convergence"
+    elif covariance is None:
+        status, reason = Status.INADMISSIBLE, "covariance of the estimates not positive definite"
+    diagnostics = {"log_likelihood": point.log_likelihood, "cycles": cycles}
+    return Fit(status, reason, estimates, diagnostics, draws, items_at_fault=runaway)
+
+
+def _columns(mask: np.ndarray) -> tuple[int, ...]:
+    return tuple(np.flatnonzero(mask).tolist())
+
+
+def _start(right: np.ndarray, answered: np.ndarray, share: np.ndarray) -> np.ndarray:
+    """The normal-ogive item that has each item's share right and first-order loading."""
+    threshold = ndtri(share)
+    centred = (right - share) * answered * (np.sqrt(2 * np.pi) * np.exp(threshold**2 / 2))
+    together = answered.T.astype(float) @ answered if not answered.all() else len(right)
+    correlations = (centred.T @ centred / np.maximum(together, 1)).clip(-0.9, 0.9)
+    np.fill_diagonal(correlations, 0)
+    values, vectors = np.linalg.eigh(correlations)
+    size = max(values[-1] * len(share) / (len(share) - 1), 0.05)
+    loading = (vectors[:, -1] * np.sqrt(size)).clip(-0.85, 0.85)
+    return 1.7 * np.concatenate([loading, threshold]) / np.tile(np.sqrt(1 - loading**2), 2)
+
+
+def _maximise(blocks: list[_Block], start: np.ndarray) -> tuple[_Point, int]:
+    k = len(start) // 2
+    bound = np.repeat([LARGEST_SLOPE, np.inf], k)
+    point = _expectation(blocks, start)
+    for cycle in range(_MOST_CYCLES):
+        held = (np.abs(point.parameters) >= bound) & (point.parameters * point.gradient > 0)
+        free = np.ix_(~held, ~held)
+        # From Newton's step (1) through EM's (0) to ever shorter ones.
+        for share in (1, 0.97, 0.85, 0.5, 0, -3, -30):
+            information = point.complete_information - share * point.missing_information
+            if share < 0:
+                information = point.complete_information * (1 - share)
+            root = cholesky(information[free])
+            if root is None:
+                continue
+            step = np.zeros(2 * k)
+            step[~held] = cho_solve((root, True), point.gradient[~held], check_finite=False)
+            longest = np.abs(step).max()
+            if longest < 1e-6:
+                return point, cycle
+            moved = (point.parameters + step / max(longest / 2, 1)).clip(-bound, bound)
+            trial = _expectation(blocks, moved)
+            if trial.log_likelihood >= point.log_likelihood * (1 + 1e-14):
+                point = trial
+                break
+        else:
+            break
+    return point, _MOST_CYCLES
+
+
+def _expectation(blocks: list[_Block], parameters: np.ndarray) -> _Point:
+    """At node t, a person's score for item i is r_i (t, 1), with r_i = right_i - answered_i P_i(t).
+
+    The gradient sums its posterior mean over persons, and the missing information its covariance.
+    """
+    slope, intercept = parameters.reshape(2, -1)
+    k = len(slope)
+    logit = slope[:, None] * _NODES + intercept[:, None]
+    p, log_wrong = expit(logit), -np.logaddexp(0, logit)
+    p_by_power = (_POWERS[:, None] * p).reshape(3 * k, -1)
+    log_likelihood, gradient = 0.0, np.zeros(2 * k)
+    expected_answers = np.zeros_like(p)
+    # Sums over persons of E[t^2 r r'], E[t r r'] and E[r r'], and of the mean score's square.
+    moments, squared_mean = np.zeros((3, k, k)), np.zeros((2 * k, 2 * k))
+    for block in blocks:
+        right, answered = block.right, block.answered
+        base = log_wrong.sum(axis=0) if answered is None else answered @ log_wrong
+        posterior = np.outer(right @ slope, _NODES)
+        posterior += base + _LOG_PRIOR
+        peak = posterior.max(axis=1, keepdims=True)
+        # The floor keeps subnormal numbers, which are slow, out of the products.
+        posterior = np.exp(np.maximum(posterior - peak, -100))
+        total = posterior.sum(axis=1, keepdims=True)
+        posterior /= total
+        log_likelihood += float((np.log(total) + peak).sum() + (right @ intercept).sum())
+
+        fitted = (posterior @ p_by_power.T).reshape(-1, 3, k)
+        if answered is None:
+            at_nodes = posterior.sum(axis=0)
+            expected_answers += at_nodes
+            moments += ((p_by_power * at_nodes) @ p.T).reshape(3, k, k)
+        else:
+            fitted *= answered[:, None]
+            for item in range(k):
+                rows = np.flatnonzero(answered[:, item])
+                together = answered[rows, item:].T @ posterior[rows]
+                expected_answers[item] += together[0]
+                products = p_by_power[item::k] @ (together * p[item:]).T
+                moments[:, item, item:] += products
+                moments[:, item + 1 :, item] += products[:, 1:]
+        observed = (posterior @ _POWERS.T)[:, :, None] * right[:, None]
+        mean = (observed[:, 1:] - fitted[:, 1:]).reshape(-1, 2 * k)
+        half = ((observed / 2 - fitted).reshape(-1, 3 * k).T @ right).reshape(3, k, k)
+        moments += half + half.transpose(0, 2, 1)
+        gradient += mean.sum(axis=0)
+        squared_mean += mean.T @ mean
+
+    weights = _POWERS @ (expected_answers * p * (1 - p)).T
+    complete = _two_by_two(weights[:, :, None] * np.eye(k))
+    return _Point(
+        parameters, log_likelihood, gradient, complete, _two_by_two(moments) - squared_mean
+    )
+
+
+def _two_by_two(parts: np.ndarray) -> np.ndarray:
+    """Slopes and intercepts by slopes and intercepts, from the parts in t^2, t and 1."""
+    return np.vstack([np.hstack(parts[:2]), np.hstack(parts[1:])])

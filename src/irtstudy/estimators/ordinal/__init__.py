@@ -1,0 +1,1 @@
+"""Factor models of ordinal items, fitted from the tables of pairs of items."""

@@ -1,0 +1,53 @@
+"""Sample thresholds and polychoric correlations, and each person's influence on them.
+
+These are the first two stages of Muthen's (1984) estimator, with lavaan's conventions. An estimate
+differs from its limit by the sum of the persons' influences, so their cross-products are its
+covariance. An influence depends on two answers only, and is kept as a slots x slots table.
+"""
+
+import numpy as np
+
+from irtstudy.estimators.ordinal.tables import PairTables
+from irtstudy.numerics.polychoric import cell_scores, polychorics
+
+
+def polychoric_correlations(tables: PairTables) -> np.ndarray:
+    """One correlation for each of `tables.pairs`, with the thresholds held at the margins'."""
+    guess = tables.at_pairs(tables.rough_correlations)
+    cuts = tables.cuts(tables.thresholds)
+    return polychorics(_without_empty_cells(tables), tables.starts, cuts, tables.pairs, guess)
+
+
+def _without_empty_cells(tables: PairTables) -> np.ndarray:
+    """Move half a person into the one empty cell of a 2 x 2 table, keeping its margins."""
+    first, second = tables.starts[tables.pairs[(tables.n_categories[tables.pairs] == 2).all(1)]].T
+    cells = first[:, None] + [0, 0, 1, 1], second[:, None] + [0, 1, 0, 1]
+    diagonal = np.array([1.0, -1, -1, 1])
+    empty = tables.counts[cells] == 0
+    counts = tables.counts.copy()
+    counts[cells] += np.outer((empty.sum(axis=1) == 1) * (empty @ diagonal), diagonal / 2)
+    return counts
+
+
+def threshold_influence(tables: PairTables) -> np.ndarray:
+    """Thresholds x slots: (1[y <= category] - Phi(tau)) / (n phi(tau))."""
+    cut = np.flatnonzero(tables.is_threshold)[:, None]
+    _, below, density = tables.cuts(tables.thresholds).T
+    item = tables.item_of_slot[cut]
+    own = (item == tables.item_of_slot) & tables.is_answer
+    lower = np.arange(len(tables.counts)) < cut
+    return own * (lower - below[cut]) / (tables.n_answers[item] * density[cut])
+
+
+def correlation_influence(tables: PairTables, rho: np.ndarray) -> np.ndarray:
+    """Slots x slots: a correlation's score, less what the thresholds explain, over information."""
+    cuts = tables.cuts(tables.thresholds)
+    by_rho, by_lower, by_upper = cell_scores(tables.starts, cuts, tables.pairs, rho)
+    weighted = tables.counts * by_rho
+    information = tables.sum_by_pair(weighted * by_rho)
+    shared = tables.sum_by_item(weighted * by_lower)
+    shared[1:] += tables.sum_by_item(weighted * by_upper)[:-1]
+    item = tables.item_of_slot
+    explained = (threshold_influence(tables).T @ shared[tables.is_threshold])[:, item]
+    inverse = np.divide(1, information, out=np.zeros_like(information), where=information > 1e-12)
+    return (by_rho - explained - explained.T) * inverse[item][:, item]

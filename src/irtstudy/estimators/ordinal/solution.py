@@ -1,0 +1,85 @@
+"""A fitted factor model, and the reasons why one is not admissible."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from irtstudy.estimators.asymptotic import is_positive_definite
+from irtstudy.estimators.ordinal.model import FactorModel
+from irtstudy.estimators.ordinal.tables import PairTables
+from irtstudy.estimators.result import Status
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Status = Status.OK
+    reason: str = ""
+    items: tuple[int, ...] = ()
+    factors: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Solution:
+    """Estimates in the delta parameterization: every underlying response has variance 1."""
+
+    structure: np.ndarray
+    thresholds: np.ndarray
+    # Of the structure, then the thresholds. None if it was not asked for or does not exist.
+    covariance: np.ndarray | None
+    # None if nothing is wrong.
+    fault: Verdict | None
+    diagnostics: dict[str, float] = field(default_factory=dict)
+    # A row for each iteration: pairs evaluated so far, and the estimator's measure of what is left.
+    trace: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))
+
+    @property
+    def se(self) -> np.ndarray:
+        if self.covariance is None:
+            return np.full(len(self.structure) + len(self.thresholds), np.nan)
+        return np.sqrt(self.covariance.diagonal())
+
+
+NOT_CONVERGED = Verdict(Status.NOT_CONVERGED, "no convergence")
+SINGULAR = Verdict(Status.INADMISSIBLE, "covariance of the estimates not positive definite")
+
+
+def inadmissible(reason: str, items: np.ndarray, factors: np.ndarray | None = None) -> Verdict:
+    """A verdict on the items and factors where these masks are true."""
+    masks = (items, np.zeros(0) if factors is None else factors)
+    return Verdict(Status.INADMISSIBLE, reason, *(tuple(np.flatnonzero(m).tolist()) for m in masks))
+
+
+def constant_items(tables: PairTables) -> Verdict | None:
+    constant = tables.n_categories < 2
+    return inadmissible("constant item", constant) if constant.any() else None
+
+
+def unidentified(model: FactorModel, pairs: np.ndarray) -> Verdict | None:
+    """Find parameters that can move together, at a generic point, and change no observed pair."""
+    loose = np.ones(model.size, bool)
+    if len(pairs):
+        generic = np.random.default_rng(0).uniform(0.3, 0.9, model.size)
+        jacobian = model.jacobian(generic, pairs)
+        information = (jacobian.T @ jacobian).toarray()
+        if np.linalg.eigvalsh(information)[0] > 1e-10:
+            return None
+        values, vectors = np.linalg.eigh(information)
+        loose = np.abs(vectors[:, values <= max(1e-10, values[0])]).max(axis=1) > 1e-5
+    loadings = model.matrices(loose)[0]
+    return inadmissible("not identified", loadings.any(axis=1), loadings.any(axis=0))
+
+
+def improper(model: FactorModel, structure: np.ndarray, margin: float) -> Verdict | None:
+    """Find residual variances, or an eigenvalue of the factor correlations, below `margin`."""
+    heywood = 1 - model.implied(structure).diagonal() < margin
+    if heywood.any():
+        return inadmissible("residual variance not positive", heywood)
+    values, vectors = np.linalg.eigh(model.matrices(structure)[1])
+    if values[0] < margin:
+        involved = np.abs(vectors[:, 0]) > np.abs(vectors[:, 0]).max() / 2
+        return inadmissible("factor correlations not positive definite", heywood, involved)
+    return None
+
+
+def singular(covariance: np.ndarray | None) -> Verdict | None:
+    return None if covariance is None or is_positive_definite(covariance) else SINGULAR
