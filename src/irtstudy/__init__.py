@@ -8,6 +8,7 @@ _HOMES = {
     "InputError": "irtstudy.errors",
     "calibrate": "irtstudy.calibration",
     "load_results": "irtstudy.study.results",
+    "read_responses": "irtstudy.reading.reader",
     "simulate": "irtstudy.study.generators",
 }
 __all__ = list(_HOMES)

@@ -1,0 +1,98 @@
+"""What a cell means: a response, no answer, or something that does not belong."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+
+from irtstudy.reading.table import folded
+
+STRAY = math.inf
+CATEGORIES = range(-10, 21)
+
+_NO_ANSWER = {"", ".", "na", "n/a", "#n/a", "<na>", "nan", "null"}
+# As spreadsheets write them in their main languages.
+_TRUE = "true wahr vrai verdadero verdadeiro vero waar sant sand sann tosi prawda pravda истина"
+_FALSE = "false falsch faux falso onwaar falskt falsk usann epätosi fałsz nepravda ложь"
+_TRUTH = dict.fromkeys(_TRUE.split(), 1.0) | dict.fromkeys(_FALSE.split(), 0.0)
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
+_OPTION_SETS = [set("abcdefghij"), {"1", "2", "3", "4", "5", "6"}, {"t", "f"}, {"0", "1"}]
+_USUAL_MISSING_CODES = {-9, -8, -7, -1, 7, 8, 9}
+
+
+def as_number(cell: str) -> float | None:
+    text = folded(cell)
+    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else _TRUTH.get(text)
+
+
+@lru_cache(maxsize=4096)
+def canonical(cell: str) -> str:
+    """One spelling for all that mean the same: 1, 1.0, '1,0' and TRUE, or A and a."""
+    number = as_number(cell)
+    return folded(cell) if number is None else f"{number + 0:.15g}"
+
+
+@dataclass
+class Coding:
+    """How the cells of one data set stand for responses."""
+
+    ordinal: bool
+    missing: Iterable[str]
+    # The right answers, in any order.
+    key: Iterable[str] = ()
+    notes: set[str] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        self._missing = _NO_ANSWER | set(map(canonical, self.missing))
+        right = set(map(canonical, self.key))
+        self._options = right.union(*(options for options in _OPTION_SETS if right <= options))
+        self._has_key = bool(right)
+
+    def values(self, cells: Iterable[str], right_answer: str | None = None) -> np.ndarray:
+        """For each cell its response, NaN for no answer, or STRAY."""
+        right = right_answer and canonical(right_answer)
+        return np.array([self._value(canonical(cell), right) for cell in cells], np.float32)
+
+    def _value(self, cell: str, right: str | None) -> float:
+        if cell in self._missing:
+            return math.nan
+        if self._has_key:
+            if cell == "m" and cell not in self._options:  # ConQuest's and Winsteps' custom
+                self.notes.add("Took the letter M as no answer.")
+                return math.nan
+            return cell == right if cell in self._options else STRAY
+        number = as_number(cell)
+        valid = CATEGORIES if self.ordinal else (0, 1)
+        return number if number is not None and number in valid else STRAY
+
+    def complaint(self, cell: str) -> str:
+        """Why a cell is STRAY, and what to do about it."""
+        number = as_number(cell)
+        if self._has_key:
+            expected = f"one of the options {', '.join(sorted(self._options)).upper()}"
+        elif self.ordinal:
+            expected = f"a whole number from {CATEGORIES[0]} to {CATEGORIES[-1]}"
+        else:
+            expected = "0 or 1"
+        fix = f"Correct it, or give --missing '{cell}' if it means no answer."
+        if number is not None and not number.is_integer():
+            fix = "Correct it, or delete the row if it holds means."
+        elif len(cell) == 1 and not self._has_key and not self.ordinal and number != 9:
+            fix += " If cells hold the options chosen, give --key."
+        return f"'{cell[:60]}' is not {expected}. {fix}"
+
+
+def likely_missing_code(categories: Iterable[int]) -> int | None:
+    """A customary code for no answer that lies apart from the scale, as 9 does from 1 to 5."""
+    codes = sorted(categories)
+    gaps = [i + 1 for i, (a, b) in enumerate(pairwise(codes)) if b - a > 1]
+    for outer in (codes[gaps[-1] :], codes[: gaps[0]]) if gaps else ():
+        if set(outer) <= _USUAL_MISSING_CODES and -outer[-1] not in codes:
+            return outer[-1]
+        if outer == [-1] and codes[-1] > 1:  # -1, 0, 1 and -1, 1 are scales
+            return -1
+    return None

@@ -1,0 +1,43 @@
+"""Finding the row of names in a sheet, below whatever title it has."""
+
+from itertools import pairwise
+
+from irtstudy.errors import InputError
+from irtstudy.reading.cells import as_number
+
+HEAD_ROWS = 60
+
+
+def find_header(label: str, rows: list[list[str]], has_key: bool) -> int:
+    """The index of the fullest of the rows that come before the first row of answers."""
+    rows = [[cell.strip() for cell in row] for row in rows]
+    if not any(map(any, rows)):
+        raise InputError(f"{label} is empty: there is nothing in its first rows and columns.")
+    first = next((i for i, row in enumerate(rows) if _holds_answers(row, has_key)), len(rows))
+    # The first column does not count: R and pandas give their row labels no name.
+    widths = [len(set(row[1:]) - {""}) for row in rows[:first]]
+    if first < len(rows) and 2 * max(widths, default=0) < sum(map(bool, rows[first][1:])):
+        raise InputError(
+            f"{label} has no header: row {first + 1} holds answers, and no row above it names "
+            "the columns. Add a row of item names."
+        )
+    if not any(widths):
+        raise InputError(
+            f"{label} has only one column. Separate columns by commas, semicolons or tabs; "
+            "for a fixed-width file, give --columns, as in 'id=1-8,items=10-34'."
+        )
+    return widths.index(max(widths))
+
+
+def skipped_note(rows_above: list[list[str]]) -> list[str]:
+    count = sum(bool("".join(row).strip()) for row in rows_above)
+    return [f"Skipped {count} row{'s' * (count > 1)} above the header."] if count else []
+
+
+def _holds_answers(row: list[str], has_key: bool) -> bool:
+    codes = [n for cell in row if (n := as_number(cell)) is not None and abs(n) < 10]
+    if has_key:
+        codes += [ord(cell.lower()[0]) for cell in row if len(cell) == 1 and cell.isalpha()]
+    # Items may be named 1, 2, 3 or A, B, C.
+    counts_up = len(codes) >= 3 and all(0 < a < b for a, b in pairwise(codes))
+    return len(codes) >= 2 and not counts_up
