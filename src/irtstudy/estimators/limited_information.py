@@ -1,6 +1,6 @@
 """The factor-model estimators as methods.
 
-Without a `pattern` of loadings in their settings they fit one factor to binary items and report it as a 2PL.
+Unless their settings give a `pattern` of loadings, they fit one factor and report it as a 2PL.
 """
 
 from collections.abc import Callable

@@ -21,16 +21,19 @@ LARGEST_SLOPE = 10.0
 _NODES = np.linspace(-6, 6, 61)
 _LOG_PRIOR = -(_NODES**2) / 2 - np.log(np.exp(-(_NODES**2) / 2).sum())
 _POWERS = np.stack([_NODES**2, _NODES, np.ones(len(_NODES))])
-_PERSONS_AT_ONCE = 1024
+_PATTERNS_AT_ONCE = 512
 _MOST_CYCLES = 300
 
 
 @dataclass(frozen=True)
 class _Block:
-    """Some persons' answers. `answered` is None if they gave all."""
+    """Distinct answer patterns, in order of their booklet: the set of items that they answer."""
 
-    right: np.ndarray
-    answered: np.ndarray | None
+    right: np.ndarray  # items x patterns
+    count: np.ndarray
+    booklets: np.ndarray  # items x booklets
+    booklet: np.ndarray
+    booklet_starts: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -48,15 +51,14 @@ def mml(
     responses: np.ndarray, settings: Settings, seed: np.random.SeedSequence, runtime: Runtime
 ) -> Fit:
     k = responses.shape[1]
-    right, answered = (responses == 1).astype(float), ~np.isnan(responses)
+    right, answered = responses == 1, ~np.isnan(responses)
     n_right, n_answered = right.sum(axis=0), answered.sum(axis=0)
     if constant := _columns((n_right == 0) | (n_right == n_answered)):
         return Fit(Status.INADMISSIBLE, "constant item", items_at_fault=constant)
     if k < 3:
         return Fit(Status.INADMISSIBLE, "not identified", items_at_fault=tuple(range(k)))
-    parts = [slice(n, n + _PERSONS_AT_ONCE) for n in range(0, len(right), _PERSONS_AT_ONCE)]
-    blocks = [_Block(right[p], None if answered[p].all() else answered[p] * 1.0) for p in parts]
-    point, cycles = _maximise(blocks, _start(right, answered, n_right / n_answered))
+    start = _start(right, answered, n_right / n_answered)
+    point, cycles = _maximise(_blocks(right, answered), start)
     runtime.progress(1.0)
 
     slope, intercept = point.parameters.reshape(2, k)
@@ -78,6 +80,26 @@ def mml(
 
 def _columns(mask: np.ndarray) -> tuple[int, ...]:
     return tuple(np.flatnonzero(mask).tolist())
+
+
+def _blocks(right: np.ndarray, answered: np.ndarray) -> list[_Block]:
+    bits = np.ascontiguousarray(np.packbits(np.hstack([answered, right]), axis=1))
+    _, first, count = np.unique(bits.view(f"V{bits.shape[1]}"), return_index=True, return_counts=True)
+    blocks = []
+    for start in range(0, len(first), _PATTERNS_AT_ONCE):
+        part = slice(start, start + _PATTERNS_AT_ONCE)
+        given = answered[first[part]]
+        is_new = np.append(True, (given[1:] != given[:-1]).any(axis=1))
+        blocks.append(
+            _Block(
+                right[first[part]].T.astype(float, order="C"),
+                count[part].astype(float),
+                given[is_new].T.astype(float, order="C"),
+                is_new.cumsum() - 1,
+                np.flatnonzero(is_new),
+            )
+        )
+    return blocks
 
 
 def _start(right: np.ndarray, answered: np.ndarray, share: np.ndarray) -> np.ndarray:
@@ -138,37 +160,40 @@ def _expectation(blocks: list[_Block], parameters: np.ndarray) -> _Point:
     # Sums over persons of E[t^2 r r'], E[t r r'] and E[r r'], and of the mean score's square.
     moments, squared_mean = np.zeros((3, k, k)), np.zeros((2 * k, 2 * k))
     for block in blocks:
-        right, answered = block.right, block.answered
-        base = log_wrong.sum(axis=0) if answered is None else answered @ log_wrong
-        posterior = np.outer(right @ slope, _NODES)
-        posterior += base + _LOG_PRIOR
-        peak = posterior.max(axis=1, keepdims=True)
+        # Nodes x patterns, built in place: fresh arrays of this size cost more than the arithmetic.
+        base = log_wrong.T @ block.booklets + _LOG_PRIOR[:, None]
+        posterior = np.multiply.outer(_NODES, slope @ block.right)
+        posterior += base if block.booklets.all() else base[:, block.booklet]
+        peak = posterior.max(axis=0)
+        posterior -= peak
         # The floor keeps subnormal numbers, which are slow, out of the products.
-        posterior = np.exp(np.maximum(posterior - peak, -100))
-        total = posterior.sum(axis=1, keepdims=True)
-        posterior /= total
-        log_likelihood += float((np.log(total) + peak).sum() + (right @ intercept).sum())
+        np.exp(np.maximum(posterior, -100, out=posterior), out=posterior)
+        total = posterior.sum(axis=0)
+        log_likelihood += float((np.log(total) + peak + intercept @ block.right) @ block.count)
+        posterior *= block.count / total
 
-        fitted = (posterior @ p_by_power.T).reshape(-1, 3, k)
-        if answered is None:
-            at_nodes = posterior.sum(axis=0)
-            expected_answers += at_nodes
-            moments += ((p_by_power * at_nodes) @ p.T).reshape(3, k, k)
+        fitted = (p_by_power @ posterior).reshape(3, k, -1)
+        by_booklet = np.add.reduceat(posterior, block.booklet_starts, axis=1).T
+        expected_answers += block.booklets @ by_booklet
+        if block.booklets.all():
+            moments += ((p_by_power * by_booklet) @ p.T).reshape(3, k, k)
         else:
-            fitted *= answered[:, None]
+            fitted *= block.booklets[:, block.booklet]
             for item in range(k):
-                rows = np.flatnonzero(answered[:, item])
-                together = answered[rows, item:].T @ posterior[rows]
-                expected_answers[item] += together[0]
+                holding = np.flatnonzero(block.booklets[item])
+                together = block.booklets[item:, holding] @ by_booklet[holding]
                 products = p_by_power[item::k] @ (together * p[item:]).T
                 moments[:, item, item:] += products
                 moments[:, item + 1 :, item] += products[:, 1:]
-        observed = (posterior @ _POWERS.T)[:, :, None] * right[:, None]
-        mean = (observed[:, 1:] - fitted[:, 1:]).reshape(-1, 2 * k)
-        half = ((observed / 2 - fitted).reshape(-1, 3 * k).T @ right).reshape(3, k, k)
-        moments += half + half.transpose(0, 2, 1)
-        gradient += mean.sum(axis=0)
-        squared_mean += mean.T @ mean
+        half_observed = (_POWERS @ posterior / 2)[:, None] * block.right
+        fitted -= half_observed
+        cross = (fitted.reshape(3 * k, -1) @ block.right.T).reshape(3, k, k)
+        moments -= cross + cross.transpose(0, 2, 1)
+        half_observed -= fitted
+        mean = half_observed[1:].reshape(2 * k, -1)
+        gradient += mean.sum(axis=1)
+        mean /= np.sqrt(block.count)
+        squared_mean += mean @ mean.T
 
     weights = _POWERS @ (expected_answers * p * (1 - p)).T
     complete = _two_by_two(weights[:, :, None] * np.eye(k))
