@@ -55,7 +55,8 @@ class Coding:
     def values(self, cells: Iterable[str], right_answer: str | None = None) -> np.ndarray:
         """For each cell its response, NaN for no answer, or STRAY."""
         right = right_answer and canonical(right_answer)
-        return np.array([self._value(canonical(cell), right) for cell in cells], np.float32)
+        values = [self._value(canonical(cell), right) if cell else math.nan for cell in cells]
+        return np.array(values, np.float32)
 
     def _value(self, cell: str, right: str | None) -> float:
         if cell in self._missing:

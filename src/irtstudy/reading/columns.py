@@ -12,7 +12,8 @@ import pyarrow as pa
 
 from irtstudy.errors import InputError
 from irtstudy.reading.cells import STRAY, Coding, as_number
-from irtstudy.reading.table import Table, distinct, find_name, folded, listed
+from irtstudy.reading.table import Table, find_name, folded, listed
+from irtstudy.reading.vocabulary import distinct
 
 ID_NAME = re.compile(
     r"|id|id[ _.-]?(stud|pers|no|num).*|.*[ _.-]id|matri[ck].*|e-?mail|(\w+[ _])?name"

@@ -68,7 +68,9 @@ def _in_memory(data: Any) -> Table:
 
 def _arrow_columns(frame: pd.DataFrame) -> Batch:
     columns = (
-        pa.array(values if values.dtype.kind in "biuf" else values.astype("str"))
+        pa.array(values.to_numpy())  # with no copy, and NaN left as it is
+        if isinstance(values.dtype, np.dtype) and values.dtype.kind in "biuf"
+        else pa.array(values if values.dtype.kind in "biuf" else values.astype("str"))
         for _, values in frame.items()
     )
     return [c.combine_chunks() if isinstance(c, pa.ChunkedArray) else c for c in columns]

@@ -15,7 +15,8 @@ from irtstudy.reading.cells import STRAY, Coding, likely_missing_code
 from irtstudy.reading.formats import Source, open_table
 from irtstudy.reading.ids import refuse_repeated_ids, refuse_summary_rows
 from irtstudy.reading.long_form import long_columns, widen
-from irtstudy.reading.table import Batch, distinct, find_name, folded, listed, text_column
+from irtstudy.reading.table import Batch, find_name, folded, listed, text_column
+from irtstudy.reading.vocabulary import distinct
 
 MAX_CELLS_IN_MEMORY = 500_000_000
 Words = str | Sequence[Any] | None

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -71,12 +70,6 @@ def as_text(value: Any) -> str:
     if value is None or value != value:
         return ""
     return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
-
-
-def distinct(column: pa.Array) -> tuple[list[str], np.ndarray]:
-    """A column's distinct cells as text, and each record's place among them."""
-    encoded = column.dictionary_encode(null_encoding="encode")
-    return [as_text(value) for value in encoded.dictionary.to_pylist()], encoded.indices.to_numpy()
 
 
 def text_column(column: pa.Array) -> pa.Array:
