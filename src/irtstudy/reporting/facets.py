@@ -1,0 +1,187 @@
+"""Measures against a study's design: one factor along x, and a panel for each of the rest."""
+
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from irtstudy.reporting.series import draw_series, off_scale_methods, scale_limits
+from irtstudy.reporting.sheet import label_axes, sheet
+from irtstudy.reporting.style import PAGE_WIDTH, MethodStyle, method_styles, styled
+from irtstudy.reporting.wording import cell_name, factor_label, level_name, shorten
+
+if TYPE_CHECKING:
+    from irtstudy.study.results import Results
+
+MOST_FACETS = 12
+_LETTERS_PER_INCH = 15
+_REFERENCES = {"bias": 0.0, "coverage": 0.95}
+_POSSIBLE = {"bias": (-np.inf, np.inf), "coverage": (0, 1)}  # other measures are not negative
+
+
+@dataclass(frozen=True)
+class Row:
+    """A row of panels."""
+
+    parameter: str
+    measure: str
+    label: str
+
+
+@dataclass(frozen=True)
+class Layout:
+    along: str
+    levels: list[Any]
+    facets: list[dict[str, Any]]
+    fixed: dict[str, Any]
+
+
+def layout_of(results: "Results") -> Layout:
+    """The first factor that varies goes along x; the others that vary make the facets."""
+    cells = results.performance[results.factors].drop_duplicates()
+    varying = [factor for factor in results.factors if cells[factor].nunique(dropna=False) > 1]
+    along, *across = varying or results.factors[:1]
+    levels = cells[along].drop_duplicates()
+    if pd.api.types.is_numeric_dtype(levels):
+        levels = levels.sort_values()
+    facets = cells[across].drop_duplicates().to_dict("records") if across else [{}]
+    fixed = cells.drop(columns=[along, *across]).head(1).to_dict("list")
+    return Layout(along, levels.tolist(), facets, {key: value for key, (value,) in fixed.items()})
+
+
+def in_cell(table: pd.DataFrame, values: dict[str, Any]) -> pd.DataFrame:
+    for factor, value in values.items():
+        table = table[table[factor].isin([value])]
+    return table
+
+
+@styled()
+def facet_figure(results: "Results", rows: Sequence[Row], methods: Sequence[str]) -> Figure | None:
+    """Those of `rows` that any of `methods` has; None if that leaves nothing."""
+    table = results.performance[results.performance["method"].isin(methods)]
+    parts = {r: in_cell(table, {"parameter": r.parameter, "measure": r.measure}) for r in rows}
+    parts = {row: part for row, part in parts.items() if part["value"].notna().any()}
+    if not parts:
+        return None
+    layout, drawn = layout_of(results), pd.concat(parts.values())
+    styles = styles_in(results, drawn)
+    facets = layout.facets[:MOST_FACETS]
+    note = _note(drawn, results.factors, styles, layout)
+    figure, grid = _grid(results.config, styles, len(parts), facets, note)
+
+    for (row, part), panels in zip(parts.items(), grid, strict=True):
+        points = _placed(part, layout, list(styles))
+        limits = _limits(points, row.measure)
+        lanes = off_scale_methods(points, limits)
+        for facet, axes in zip(facets, panels, strict=True):
+            place = axes.get_subplotspec()
+            own_scale = len(facets) == 1 or place.is_first_col()
+            axes.tick_params(labelleft=own_scale)
+            _dress(axes, layout, row.measure, limits)
+            possible = _POSSIBLE.get(row.measure, (0, np.inf))
+            draw_series(axes, in_cell(points, facet), styles, limits, lanes, possible)
+            x_label = factor_label(layout.along) if row == list(parts)[-1] or not facet else ""
+            label_axes(axes, x_label, row.label if own_scale else "")
+            axes.set_title(cell_title(facet, axes), pad=4)
+    return figure
+
+
+def styles_in(results: "Results", table: pd.DataFrame) -> dict[str, MethodStyle]:
+    """The styles of the methods in `table`, which are the same in all of a study's figures."""
+    present = set(table["method"])
+    return {k: v for k, v in method_styles(results.config["methods"]).items() if k in present}
+
+
+def cell_title(values: dict[str, Any], axes: Axes) -> str:
+    """The cell's name, in up to two lines that fit the panel."""
+    unbroken = cell_name(values).replace(" = ", "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}")
+    return textwrap.fill(unbroken, _letters_across(axes), max_lines=2, placeholder=" …")
+
+
+def _letters_across(axes: Axes) -> int:
+    return int(axes.get_position().width * PAGE_WIDTH * _LETTERS_PER_INCH)
+
+
+def _grid(
+    config: dict[str, Any],
+    styles: dict[str, MethodStyle],
+    rows: int,
+    facets: list[dict[str, Any]],
+    note: str,
+) -> tuple[Figure, np.ndarray]:
+    """Axes by row and facet. Many facets wrap, and with just one, the rows stand in pairs."""
+    if len(facets) == 1:
+        shape = ceil(rows / 2), min(rows, 2)
+        figure, axes = sheet(config, styles.values(), shape, note, 1.9, (0.62, 0.8))
+        by_row, used = axes.reshape(-1, 1), np.arange(axes.size)[:, None] < rows
+    else:
+        lines = ceil(len(facets) / 4)
+        shape = rows * lines, ceil(len(facets) / lines)
+        height = 1.9 if shape[0] < 3 else 1.45
+        gaps = 0.46 + 0.14 * (len(facets[0]) > 1) + 0.14 * (lines > 1), 0.18
+        figure, axes = sheet(config, styles.values(), shape, note, height, gaps)
+        by_row = axes.reshape(rows, -1)
+        used = np.tile(np.arange(by_row.shape[1]) < len(facets), (rows, 1))
+    for spare in by_row[~used]:
+        spare.remove()
+    return figure, by_row[:rows, : len(facets)]
+
+
+def _placed(part: pd.DataFrame, layout: Layout, methods: list[str]) -> pd.DataFrame:
+    """Add x: the levels are evenly spaced, and the methods stand side by side at each."""
+    step = min(0.09, 0.56 / len(methods))
+    shift = {method: step * (i - (len(methods) - 1) / 2) for i, method in enumerate(methods)}
+    x = pd.Index(layout.levels).get_indexer(part[layout.along]) + part["method"].map(shift)
+    return part.assign(x=x.astype(float)).sort_values("x")
+
+
+def _limits(points: pd.DataFrame, measure: str) -> tuple[float, float]:
+    if measure in ("ess", "divergences"):  # the large values are the finding
+        largest = (points["value"] + 2 * points["mcse"].fillna(0)).max()
+        return (0, 1.05 * largest) if measure == "ess" else (-0.1, max(1.3 * largest, 2))
+    return scale_limits(points, _REFERENCES.get(measure))
+
+
+def _dress(axes: Axes, layout: Layout, measure: str, limits: tuple[float, float]) -> None:
+    names = [level_name(level) for level in layout.levels]
+    # Long names wrap, and of many levels only some are named.
+    letters = _letters_across(axes) * 5 // 4
+    every = ceil(len(names) * (min(max(map(len, names)), 8) + 1) / letters)
+    width = max(letters * every // len(names) - 1, 4)
+    ticks = [textwrap.fill(name, width, max_lines=2, placeholder="…") for name in names[::every]]
+    axes.set_xticks(range(0, len(names), every), ticks)
+    axes.set_xlim(-0.5, len(names) - 0.5)
+    if measure in _REFERENCES:
+        axes.axhline(_REFERENCES[measure], color="#777777", linewidth=0.7)
+    if measure == "divergences":
+        axes.set_yscale("symlog", linthresh=1, linscale=0.5)
+        powers = [10**i for i in range(12) if 10**i <= limits[1]]
+        axes.set_yticks([0, *powers], [f"{tick:,}" for tick in (0, *powers)])
+
+
+def _note(
+    drawn: pd.DataFrame, factors: list[str], styles: dict[str, MethodStyle], layout: Layout
+) -> str:
+    used = drawn.loc[drawn["value"].notna(), "n_used"]
+    fits = f"{used.min():,}" + (f" to {used.max():,}" if used.max() > used.min() else "")
+    sentences = [f"{cell_name(layout.fixed)}."] if layout.fixed else []
+    sentences.append(f"Bars: ±2 Monte Carlo standard errors. Fits per point: {fits}.")
+    gaps = drawn[drawn["n_used"] == 0].drop_duplicates([*factors, "method"])["method"]
+    if len(gaps):
+        where = (
+            f"{shorten(styles[str(method)].name)} in {count} cell{'s' * (count > 1)}"
+            for method, count in gaps.value_counts(sort=False).items()
+        )
+        sentences.append(f"No usable fit: {'; '.join(where)}.")
+    if len(layout.facets) > MOST_FACETS:
+        sentences.append(
+            f"The first {MOST_FACETS} of {len(layout.facets):,} panels are shown; "
+            "tables/performance.csv has them all."
+        )
+    return " ".join(sentences)

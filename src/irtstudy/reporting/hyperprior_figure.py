@@ -1,0 +1,74 @@
+"""The paper's Figure 1: the hyperpriors of the variance components."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from irtstudy.reporting.sheet import label_axes, sheet
+from irtstudy.reporting.style import MethodStyle, method_styles, styled
+from irtstudy.reporting.wording import Typeset
+
+if TYPE_CHECKING:
+    from irtstudy.study.results import Results
+
+_FAMILIES = {  # the name in print, and the dashes
+    "cauchy": ("Half-Cauchy(0, {scale:g})", "-"),
+    "exponential": ("Exponential({rate:g})", "--"),
+    "invgamma": ("Inverse gamma({shape:g}, {scale:g})", "-."),
+}
+
+
+def hyperprior(family: str, settings: dict[str, Any]) -> Any:
+    """The prior of each tau, as a frozen SciPy distribution."""
+    from scipy import stats
+
+    if family == "cauchy":
+        return stats.halfcauchy(scale=settings["scale"])
+    if family == "exponential":
+        return stats.expon(scale=1 / settings["rate"])
+    return stats.invgamma(settings["shape"], scale=settings["scale"])
+
+
+def highest_density_interval(distribution: Any) -> tuple[float, float]:
+    """The shortest interval that holds 95% of a distribution with one mode."""
+    below = 0.05 * np.linspace(0, 1, 2000, endpoint=False) ** 3  # finest near 0, where it lies
+    lower, upper = distribution.ppf(below), distribution.ppf(below + 0.95)
+    shortest = np.argmin(upper - lower)
+    return lower[shortest], upper[shortest]
+
+
+@styled()
+def hyperprior_figure(results: "Results") -> Figure | None:
+    priors = _distinct_hyperpriors(results.config["methods"])
+    if not priors:
+        return None
+    figure, ((left, right),) = sheet(
+        results.config, priors, (1, 2), panel_height=2.1, gaps=(0, 0.4)
+    )
+    tau = np.linspace(1e-6, 3 * min(max(prior.median() for prior in priors.values()), 1e6), 400)
+    intervals = np.array([highest_density_interval(prior) for prior in priors.values()])
+    for row, ((style, prior), ends) in enumerate(zip(priors.items(), intervals, strict=True)):
+        left.plot(tau, prior.pdf(tau), **style.line, markevery=(25 + 17 * row, 60), linewidth=1.3)
+        right.plot(ends, [row, row], **style.line, linewidth=1.3, clip_on=False)
+        text = "{:.3g} to {:.3g}".format(*ends)
+        right.annotate(text, (0, row), (4, 6), textcoords="offset points", size=7.5)
+    left.set(xlim=(0, tau[-1]), ylim=(0, None), title="Density")
+    right.set(xlim=(0, None), ylim=(len(priors) - 0.4, -0.7), yticks=[])
+    right.set_title("95% highest-density interval")
+    right.grid(axis="x")
+    label_axes(left, Typeset(r"$\tau$"), "Prior density")
+    label_axes(right, Typeset(r"$\tau$"))
+    return figure
+
+
+def _distinct_hyperpriors(methods: dict[str, dict[str, Any]]) -> dict[MethodStyle, Any]:
+    styles, priors = method_styles(methods), {}
+    for label, settings in sorted(methods.items(), key=lambda m: m[1]["use"].startswith("cent")):
+        form, _, family = settings["use"].partition("_")
+        if form in ("centered", "noncentered") and family in _FAMILIES:
+            name, dashes = _FAMILIES[family]
+            style = replace(styles[label], name=name.format(**settings), dashes=dashes)
+            priors.setdefault(style.name, (style, hyperprior(family, settings)))
+    return dict(priors.values())

@@ -1,0 +1,79 @@
+"""The frame of a study's figure: a legend, a grid of panels, and a note on how it was made.
+
+Everything is placed in inches. That is twice as fast as a layout engine, and gives every figure
+the same margins.
+"""
+
+import textwrap
+from collections.abc import Collection
+from math import ceil
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from irtstudy.reporting.style import PAGE_WIDTH, MethodStyle
+from irtstudy.reporting.wording import Typeset, protocol, shorten
+
+_LEFT, _RIGHT, _TITLE, _X_LABEL = 0.68, 0.1, 0.26, 0.46
+_LEGEND_LINE, _NOTE_LINE = 0.16, 0.125
+_LETTER = 0.058  # mean width in the legend
+_NOTE_LETTERS = 150
+
+
+def sheet(
+    config: dict[str, Any],
+    legend: Collection[MethodStyle],
+    shape: tuple[int, int],
+    note: str = "",
+    panel_height: float = 1.9,
+    gaps: tuple[float, float] = (0.66, 0.72),
+) -> tuple[Figure, np.ndarray]:
+    """A figure of the page's width, and its axes in rows and columns with `gaps` between them."""
+    rows, columns = shape
+    names = [shorten(style.name) for style in legend]
+    widest = 0.55 + _LETTER * max(map(len, names), default=0)
+    legend_lines = ceil(len(names) / int(PAGE_WIDTH / widest))
+    made = f"Study {shorten(config['name'])}, {config['replications']:,} replications."
+    note_lines = [
+        *textwrap.wrap(note, _NOTE_LETTERS),
+        *textwrap.wrap(f"{made} {protocol(config)}", _NOTE_LETTERS),
+    ]
+    top = 0.1 + _LEGEND_LINE * legend_lines + _TITLE
+    bottom = _X_LABEL + _NOTE_LINE * len(note_lines) + 0.08
+    height = top + rows * panel_height + (rows - 1) * gaps[0] + bottom
+    panel_width = (PAGE_WIDTH - _LEFT - _RIGHT - (columns - 1) * gaps[1]) / columns
+
+    figure = Figure(figsize=(PAGE_WIDTH, height), layout="none")
+    margins = {
+        "left": _LEFT / PAGE_WIDTH,
+        "right": 1 - _RIGHT / PAGE_WIDTH,
+        "top": 1 - top / height,
+        "bottom": bottom / height,
+        "hspace": gaps[0] / panel_height,
+        "wspace": gaps[1] / panel_width,
+    }
+    axes = figure.subplots(rows, columns, squeeze=False, gridspec_kw=margins)
+    if names:
+        handles = [Line2D([], [], **style.line) for style in legend]
+        figure.legend(
+            handles,
+            names,
+            loc="upper center",
+            ncols=ceil(len(names) / legend_lines),
+            handlelength=2.8,
+            markerscale=1.15,
+        )
+    figure.text(0.012, 0.05 / height, "\n".join(note_lines), va="bottom", size=6.2, color="#555555")
+    return figure, axes
+
+
+def label_axes(axes: Axes, x: str = "", y: str = "") -> None:
+    """Label the axes at fixed distances, so that the labels of a column of panels line up."""
+    width, height = axes.get_position().size * axes.figure.bbox.size / axes.figure.dpi
+    axes.set_xlabel(x, parse_math=isinstance(x, Typeset))
+    axes.set_ylabel(y, parse_math=isinstance(y, Typeset), va="top")
+    axes.xaxis.set_label_coords(0.5, -0.23 / height)
+    axes.yaxis.set_label_coords((0.08 - _LEFT) / width, 0.5)

@@ -1,0 +1,169 @@
+"""report.html: a whole study on one page."""
+
+from collections import Counter, defaultdict
+from math import inf, isfinite
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+import yaml
+
+from irtstudy.estimators.result import Status
+from irtstudy.estimators.settings import Mcmc
+from irtstudy.reporting.figures import FIGURES
+from irtstudy.reporting.page import write_page
+from irtstudy.reporting.wording import level_name, protocol, quantity_name
+from irtstudy.study.claims.criteria import SCORES, Expectation, Quantity
+from irtstudy.study.claims.verdicts import Judgement, Verdict, judge
+
+if TYPE_CHECKING:
+    from irtstudy.study.results import Results
+
+MOST_ROWS = 20_000  # of the performance table, to keep the page quick to open
+_WORST_PER_METHOD = 3
+
+
+def write_report(results: "Results", path: Path) -> None:
+    """Write the page. It embeds the figures that are in the study's figures/ folder."""
+    config, fits = results.config, results.fits
+    images = {name: results.folder / "figures" / f"{name}.png" for name in FIGURES}
+    judgements = judge(results)
+    write_page(
+        path,
+        "study.html",
+        config=config,
+        protocol=protocol(config),
+        factors=results.factors,
+        cells=len(fits[results.factors].drop_duplicates()),
+        fits=len(fits),
+        design={
+            key: ", ".join(map(level_name, values)) for key, values in config["design"].items()
+        },
+        methods=_methods(config["methods"]),
+        verdicts={verdict: Counter(j.verdict for j in judgements)[verdict] for verdict in Verdict},
+        topics=_by_topic(judgements),
+        any_evidence=any(judgement.cells for judgement in judgements),
+        scores=SCORES,
+        evidence=_evidence,
+        figures=[(FIGURES[name], image) for name, image in images.items() if image.exists()],
+        performance=results.performance.head(MOST_ROWS),
+        performance_rows=len(results.performance),
+        unusable=_unusable(results),
+        worst=_worst(results),
+        cost=_cost(fits),
+        cpu_time=_duration(fits["seconds"].sum()),
+        provenance=results.provenance,
+        config_text=yaml.safe_dump(config, sort_keys=False, default_flow_style=None, width=90),
+    )
+
+
+def _methods(methods: dict[str, dict[str, Any]]) -> pd.DataFrame:
+    said_elsewhere = {"use", "engine", *Mcmc.model_fields}
+    return pd.DataFrame(
+        {
+            "method": label,
+            "settings": ", ".join(
+                f"{key}: {level_name(value)}"
+                for key, value in settings.items()
+                if value is not None
+                and (key not in said_elsewhere or (key == "use" and value != label))
+            ),
+        }
+        for label, settings in methods.items()
+    )
+
+
+def _by_topic(judgements: list[Judgement]) -> dict[str, list[Judgement]]:
+    topics = defaultdict(list)
+    for judgement in judgements:
+        topics[judgement.claim.topic].append(judgement)
+    return topics
+
+
+def _evidence(judgement: Judgement) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "cell": cell,
+            "is": str(comparison.side),
+            "value": comparison.measured.value,
+            "mcse": comparison.measured.mcse,
+            "claimed": _bounds(comparison.expectation),
+            "least favourable comparison": _in_words(comparison.expectation),
+        }
+        for cell, comparison in judgement.cells.items()
+    )
+
+
+def _bounds(expectation: Expectation) -> str:
+    above, below = expectation.above, expectation.below
+    if isfinite(above + below):
+        return f"{above:g}\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}{below:g}"
+    return f">\N{NO-BREAK SPACE}{above:g}" if below == inf else f"<\N{NO-BREAK SPACE}{below:g}"
+
+
+def _in_words(expectation: Expectation) -> str:
+    def methods(q: Quantity) -> str:
+        form = {"difference": "{} − {}", "ratio": "{} / {}", "gap": "|{} − {}|"}[q.compare]
+        return form.format(q.method, q.versus) if q.versus else q.method
+
+    first, second = expectation.quantity, expectation.minus
+    text = f"{quantity_name(first.measure, first.parameter)}: {methods(first)}"
+    if second is None:
+        return text
+    if second.n_persons != first.n_persons:
+        return f"{text}, less the same at N={second.n_persons}"
+    if second.parameter != first.parameter:
+        return f"{text}, less the same for the {quantity_name(second.measure, second.parameter)}"
+    return f"{text}, less {methods(second)}"
+
+
+def _unusable(results: "Results") -> pd.DataFrame:
+    """Fits that are not ok, counted by method and reason, each with one to replay."""
+    fits = results.fits[results.fits["status"] != Status.OK]
+    totals = results.fits["method"].value_counts()
+    # What follows the colon in a reason is particular to the fit.
+    reasons = fits["reason"].fillna("").astype(str).str.replace(r"(?s): .*", "", regex=True)
+    rows = [
+        {
+            "method": method,
+            "status": status,
+            "reason": reason,
+            "fits": len(group),
+            "of": totals[method],
+            "cells": len(group[results.factors].drop_duplicates()),
+            "replay one": results.replay_command(group.iloc[0]),
+        }
+        for (method, status, reason), group in fits.groupby(["method", "status", reasons])
+    ]
+    return pd.DataFrame(sorted(rows, key=lambda row: -row["fits"]))
+
+
+def _worst(results: "Results") -> pd.DataFrame:
+    """Each method's usable fits whose RMSE is furthest above the median of their cell."""
+    table = results.parameters
+    table = table[(table["status"] == Status.OK) & (table["length"] > 1)]
+    alike = table.groupby([*results.factors, "method", "parameter"], dropna=False)["rmse"]
+    table = table.assign(median=alike.transform("median"))
+    table = table.assign(ratio=table["rmse"] / table["median"]).dropna(subset="ratio")
+    table = table.sort_values("ratio", ascending=False, kind="stable")
+    table = table.drop_duplicates([*results.factors, "method", "replication"])
+    table = table.groupby("method").head(_WORST_PER_METHOD)
+    shown = table[["method", "parameter", "rmse", "median"]]
+    return shown.assign(replay=[results.replay_command(row) for _, row in table.iterrows()])
+
+
+def _cost(fits: pd.DataFrame) -> pd.DataFrame:
+    seconds = fits.groupby("method", sort=False)["seconds"]
+    columns = {
+        "fits": seconds.size(),
+        "median seconds": seconds.median(),
+        "longest": seconds.max(),
+        "total seconds": seconds.sum(),
+    }
+    return pd.DataFrame(columns).reset_index()
+
+
+def _duration(seconds: float) -> str:
+    if seconds >= 3600:
+        return f"{seconds / 3600:,.1f} h"
+    return f"{seconds / 60:.1f} min" if seconds >= 60 else f"{seconds:.1f} s"
