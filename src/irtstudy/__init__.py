@@ -5,6 +5,9 @@ from typing import Any
 
 # Loaded on first use, so that the command line starts without numpy.
 _HOMES = {
+    "DataSet": "irtstudy.study.dataset",
+    "Estimate": "irtstudy.estimators.result",
+    "Fit": "irtstudy.estimators.result",
     "InputError": "irtstudy.errors",
     "calibrate": "irtstudy.calibration",
     "load_results": "irtstudy.study.results",

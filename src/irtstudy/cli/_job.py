@@ -1,0 +1,70 @@
+"""What the workflow's rules run. Each step imports only what it needs."""
+
+import os
+import sys
+from pathlib import Path
+
+from irtstudy.errors import InputError
+from irtstudy.study.fitter import end_with
+from irtstudy.study.layout import StudyFolder, parse_batch
+
+
+def prepare(path: Path, *methods: str) -> None:
+    from irtstudy.study.jobs import try_method
+
+    folder = StudyFolder.open(path, "plan.json")
+    for method in methods:
+        try_method(folder, folder.study.method(method))
+
+
+def generate(path: Path, cell: str, batch: str) -> None:
+    from irtstudy.study.data_files import write_data
+
+    folder = StudyFolder.open(path, "plan.json")
+    write_data(folder, folder.study.cell(cell), parse_batch(batch))
+
+
+def fit(path: Path, cell: str, method: str, batch: str) -> None:
+    from irtstudy.study.jobs import fit_batch
+
+    folder = StudyFolder.open(path, "plan.json")
+    fit_batch(folder, folder.study.cell(cell), folder.study.method(method), parse_batch(batch))
+
+
+def summarise(path: Path) -> None:
+    from irtstudy.study.finish import finish
+
+    finish(StudyFolder.open(path, "plan.json"))
+
+
+def claims(path: Path) -> None:
+    from irtstudy.study.claims import judge_claims
+    from irtstudy.study.results import load_results
+    from irtstudy.study.tables import write_table
+
+    write_table(judge_claims(load_results(path)), path / "tables" / "claims.csv")
+
+
+def plot(path: Path) -> None:
+    from irtstudy.reporting.figures import draw_figures
+    from irtstudy.study.results import load_results
+
+    (path / "figures").mkdir(exist_ok=True)
+    draw_figures(load_results(path), path / "figures")
+
+
+def report(path: Path) -> None:
+    from irtstudy.reporting.study_report import write_report
+    from irtstudy.study.results import load_results
+
+    write_report(load_results(path), path / "report.html")
+
+
+if __name__ == "__main__":
+    if parent := os.environ.get("IRTSTUDY_SNAKEMAKE_PID"):
+        end_with(int(parent))
+    step, study_path, *arguments = sys.argv[1:]
+    try:
+        globals()[step](Path(study_path), *arguments)
+    except (InputError, OSError) as error:
+        sys.exit(f"Error: {error}")

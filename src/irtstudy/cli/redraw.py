@@ -1,0 +1,22 @@
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("study", type=click.Path(exists=True, file_okay=False, path_type=Path))
+def redraw(study: Path) -> None:
+    """Remake a study's tables, figures and report from its per-fit summaries."""
+    from irtstudy.cli import _job
+    from irtstudy.study.finish import write_tables
+    from irtstudy.study.lock import hold_lock
+    from irtstudy.study.results import load_results
+    from irtstudy.study.summaries import Summaries
+
+    record = load_results(study).study
+    lock = hold_lock(study)
+    write_tables(study, record, Summaries.read(study))
+    for step in (_job.claims, _job.plot, _job.report):
+        step(study)
+    lock.release()
+    click.echo(f"Report: {study / 'report.html'}")

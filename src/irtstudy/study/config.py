@@ -1,0 +1,49 @@
+"""The shape of a study's config file."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import yaml
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from irtstudy.errors import InputError
+from irtstudy.estimators.settings import Mcmc
+
+
+def _check_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.:-]*", name):
+        raise ValueError(f"'{name}' may hold only letters, digits and _ . : -")
+    return name
+
+
+Name = Annotated[str, AfterValidator(_check_name)]
+
+
+class Config(BaseModel):
+    """A simulation study."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    name: Name = Field(description="results go to results/<name>/")
+    seed: int = Field(20200401, ge=0)
+    replications: int = Field(100, ge=1, description="data sets per cell")
+    generator: str = Field("two_pl", description="a built-in, or module:function")
+    design: dict[str, Any] = Field(description="the generator's arguments; lists are crossed")
+    methods: dict[Name, dict[str, Any] | None] = Field(
+        min_length=1, description="a label, then settings; `use` defaults to the label"
+    )
+    mcmc: Mcmc = Mcmc()
+    engine: Literal["numba", "stan"] = "numba"
+    sem_engine: Literal["scipy", "semopy"] = "scipy"
+    time_limit: float = Field(600, gt=0, description="seconds per fit of your own methods")
+    keep_draws: bool = False
+    batch_size: int | None = Field(None, ge=1, description="replications per job")
+
+
+def read_config(path: Path) -> Any:
+    try:
+        with path.open("rb") as file:
+            return yaml.safe_load(file)
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {error}") from None

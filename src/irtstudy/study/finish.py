@@ -1,0 +1,46 @@
+"""The work of the rule `summarise`."""
+
+import platform
+from contextlib import suppress
+from datetime import UTC, datetime
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from irtstudy.study.layout import StudyFolder
+from irtstudy.study.record import Study
+from irtstudy.study.summaries import Summaries, summarise
+from irtstudy.study.tables import make_tables, write_table
+
+_PACKAGES = (
+    *("irtstudy", "numpy", "scipy", "numba", "pandas", "pyarrow", "arviz-stats"),
+    *("cmdstanpy", "semopy", "snakemake", "matplotlib"),
+)
+
+
+def finish(folder: StudyFolder) -> None:
+    """study.json goes first and comes back last, so it never stands beside another's tables."""
+    for path in (folder.path / "study.json", *folder.path.glob("logs/summarised-*")):
+        path.unlink(missing_ok=True)
+    summaries = summarise(folder)
+    summaries.write(folder.path)
+    write_tables(folder.path, folder.study, summaries)
+    folder.study.model_copy(update={"provenance": _provenance()}).write(folder.path / "study.json")
+
+
+def write_tables(folder: Path, study: Study, summaries: Summaries) -> None:
+    performance, contrasts = make_tables(study, summaries)
+    write_table(performance, folder / "tables" / "performance.csv")
+    write_table(contrasts, folder / "tables" / "contrasts.csv")
+
+
+def _provenance() -> dict[str, Any]:
+    versions = {"python": platform.python_version()}
+    for package in _PACKAGES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[package] = metadata.version(package)
+    return {
+        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        "platform": f"{platform.system()} {platform.machine()}",
+        "versions": versions,
+    }

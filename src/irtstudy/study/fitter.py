@@ -1,0 +1,77 @@
+"""Running a method on many data sets. Users' code runs in a process that may hang or die."""
+
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+
+import numpy as np
+import psutil
+
+from irtstudy.estimators.result import Fit, Status
+from irtstudy.study.dataset import DataSet
+from irtstudy.study.fitting import Outcome, attempt
+from irtstudy.study.layout import StudyFolder
+from irtstudy.study.record import StudyMethod
+
+TIMED_OUT = "time limit"
+
+Fitter = Callable[[DataSet, np.random.SeedSequence], Outcome]
+
+
+@contextmanager
+def fitter(folder: StudyFolder, method: StudyMethod) -> Iterator[Fitter]:
+    fit = partial(attempt, method, code_folder=folder.code_folder)
+    if method.is_built_in:
+        yield fit
+        return
+
+    from pebble import ProcessExpired, ProcessPool
+
+    limit = folder.study.config["time_limit"]
+    context = multiprocessing.get_context("spawn")
+    pool = ProcessPool(1, context=context, initializer=_prepare_worker, initargs=(os.getpid(),))
+
+    def isolated(data: DataSet, seed: np.random.SeedSequence) -> Outcome:
+        try:
+            return pool.schedule(fit, [data, seed], timeout=limit).result()
+        except TimeoutError:
+            return Outcome(Fit(Status.FAILED, f"{TIMED_OUT}: no result after {limit:g} s"), limit)
+        except ProcessExpired as error:
+            return Outcome(Fit(Status.FAILED, f"crashed: exit code {error.exitcode}"), np.nan)
+
+    try:
+        yield isolated
+    finally:
+        pool.stop()
+        pool.join()
+
+
+def end_with(pid: int) -> None:
+    """End this process and its children once process `pid` is gone, even if it was killed."""
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            parent = psutil.Process(pid)
+            while parent.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.25)
+        _end()
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _prepare_worker(parent: int) -> None:
+    end_with(parent)
+    # The pool sends this at the time limit. A program that the method started must go too.
+    signal.signal(signal.SIGTERM, _end)
+
+
+def _end(*_: object) -> None:
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            child.kill()
+    os._exit(1)

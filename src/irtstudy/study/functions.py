@@ -1,0 +1,59 @@
+"""Functions that a config names as `module:function`."""
+
+import inspect
+import sys
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, create_model
+
+from irtstudy.errors import InputError, did_you_mean
+
+
+def load_function(reference: str, folder: Path) -> Callable[..., Any]:
+    """Import from `folder` or from what is installed."""
+    module_name, _, name = reference.partition(":")
+    if not all(part.isidentifier() for part in [*module_name.split("."), name]):
+        raise InputError(f"'{reference}' must read module:function, as in my_methods:fit.")
+    module_name = module_name.removesuffix(".py")
+    if not module_name.startswith("irtstudy.") and str(folder) not in sys.path:
+        sys.path.insert(0, str(folder))
+    try:
+        module = import_module(module_name)
+    except Exception as error:
+        raise InputError(
+            f"Cannot import {module_name} from {folder}: {type(error).__name__}: {error}"
+        ) from error
+    if not callable(getattr(module, name, None)):
+        functions = (key for key, value in vars(module).items() if inspect.isfunction(value))
+        raise InputError(
+            f"{module.__file__} has no function '{name}'. {did_you_mean(name, functions)}"
+        )
+    return getattr(module, name)
+
+
+@cache
+def arguments_model(function: Callable[..., Any], leading: tuple[str, ...]) -> type[BaseModel]:
+    """A model of the arguments after the `leading` ones, from their annotations and defaults."""
+    parameters = list(inspect.signature(function, eval_str=True).parameters.values())
+    positional = [p for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
+    if len(positional) < len(leading):
+        raise InputError(f"{function.__name__} must take ({', '.join(leading)}) first.")
+    fields: dict[str, Any] = {
+        p.name: (
+            Any if p.annotation is p.empty else p.annotation,
+            ... if p.default is p.empty else p.default,
+        )
+        for p in parameters[len(leading) :]
+        if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)
+    }
+    config = ConfigDict(
+        extra="allow" if parameters[-1].kind is inspect.Parameter.VAR_KEYWORD else "forbid",
+        allow_inf_nan=False,
+        arbitrary_types_allowed=True,
+        protected_namespaces=(),
+    )
+    return create_model(function.__name__, __config__=config, **fields)

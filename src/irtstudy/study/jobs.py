@@ -1,0 +1,58 @@
+"""The work of the rules `prepare` and `fit_*`."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+
+from irtstudy.atomic import atomic_path
+from irtstudy.errors import InputError
+from irtstudy.estimators.result import Status
+from irtstudy.study.data_files import generate_replication, read_data
+from irtstudy.study.fit_files import write_fits
+from irtstudy.study.fitter import TIMED_OUT, fitter
+from irtstudy.study.fitting import attempt, shortened, to_row
+from irtstudy.study.layout import StudyFolder
+from irtstudy.study.record import Cell, StudyMethod
+
+_TRIALS = 20
+_TRIALS_THAT_MAY_HANG = 3
+
+
+def try_method(folder: StudyFolder, method: StudyMethod) -> None:
+    """Compile a method before the jobs that share it, and stop the study if it always fails."""
+    study = folder.study
+    by_size = sorted(study.cells, key=lambda cell: cell.shape[0] * cell.shape[1])
+    cells = [by_size[i] for i in np.unique(np.linspace(0, len(by_size) - 1, _TRIALS).astype(int))]
+    trials = itertools.islice(itertools.product(study.replications, cells), _TRIALS)
+    failures = []
+    with fitter(folder, shortened(method)) as fit:
+        for replication, cell in trials:
+            data = generate_replication(folder, cell, replication)
+            outcome = fit(data, cell.seed(replication, method.use))
+            if outcome.fit.status != Status.FAILED:
+                return
+            failures.append(outcome)
+            if sum(f.fit.reason.startswith(TIMED_OUT) for f in failures) == _TRIALS_THAT_MAY_HANG:
+                break
+    label = next(label for label, other in study.methods.items() if other.key == method.key)
+    raise InputError(
+        f"Method '{label}' failed on each of the {len(failures)} data sets tried, so the study "
+        f"stops. The first failure: {failures[0].fit.reason}\n{failures[0].traceback}"
+    )
+
+
+def fit_batch(folder: StudyFolder, cell: Cell, method: StudyMethod, batch: range) -> None:
+    rows = []
+    with fitter(folder, method) as fit:
+        for replication, data in read_data(folder, cell, batch):
+            if method.is_built_in and replication == batch.start:
+                # Loading code is no part of the first fit's seconds.
+                attempt(shortened(method), data, cell.seed(0), folder.code_folder)
+            outcome = fit(data, cell.seed(replication, method.use))
+            rows.append(to_row(outcome, data, replication))
+            if folder.study.config["keep_draws"] and outcome.fit.draws:
+                arrays: dict[str, Any] = {f"sampler/{k}": v for k, v in outcome.fit.sampler.items()}
+                with atomic_path(folder.draws(cell, method, replication)) as temporary:
+                    np.savez(temporary, **outcome.fit.draws | arrays)
+    write_fits(rows, folder.fits(cell, method).path(batch))

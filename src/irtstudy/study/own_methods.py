@@ -1,0 +1,68 @@
+"""Users' Python functions as methods."""
+
+from collections.abc import Mapping
+from contextlib import chdir
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from irtstudy.estimators.result import Estimate, Fit, Status
+from irtstudy.study.dataset import DataSet
+from irtstudy.study.functions import arguments_model, load_function
+from irtstudy.study.record import StudyMethod
+
+
+def run_function(
+    method: StudyMethod, data: DataSet, seed: np.random.SeedSequence, folder: Path
+) -> Fit:
+    function = load_function(method.use, folder)
+    model = arguments_model(function, ("responses", "rng"))
+    given = {key: value for key, value in data.given.items() if key in model.model_fields}
+    with chdir(folder):
+        settings = dict(model(**given | method.settings))
+        result = function(data.responses.copy(), np.random.default_rng(seed), **settings)
+    return with_scores(_as_fit(result), data)
+
+
+def with_scores(fit: Fit, data: DataSet) -> Fit:
+    """Add the two-stage `theta` that built-in methods have, unless the method gave its own."""
+    from irtstudy.estimators.scoring import two_stage_scores
+
+    items = [fit.estimates[name].value for name in ("alpha", "beta") if name in fit.estimates]
+    are_usable = [len(v) == data.responses.shape[1] and np.isfinite(v).all() for v in items]
+    if "theta" in fit.estimates or are_usable != [True, True]:
+        return fit
+    theta = two_stage_scores(data.responses, *items)
+    return replace(fit, estimates=fit.estimates | {"theta": theta})
+
+
+def _as_fit(result: Any) -> Fit:
+    if isinstance(result, Mapping):
+        result = Fit(Status.OK, estimates=dict(result))
+    if not isinstance(result, Fit):
+        raise TypeError(f"a method returns a dict of estimates or a Fit, not {type(result)}")
+    if result.status == Status.OK and not result.estimates:
+        raise ValueError("the method returned no estimates")
+    for name in (*result.estimates, *result.diagnostics):
+        if not str(name).isidentifier() or name == "fit":
+            raise ValueError(f"{name!r} cannot name a parameter or diagnostic")
+    return replace(
+        result,
+        status=Status(result.status),
+        reason=str(result.reason),
+        estimates={name: _as_estimate(name, value) for name, value in result.estimates.items()},
+        diagnostics={name: float(value) for name, value in result.diagnostics.items()},
+    )
+
+
+def _as_estimate(name: str, given: Any) -> Estimate:
+    if isinstance(given, Estimate):
+        parts = [given.value, given.sd, given.lower, given.upper]
+    else:
+        parts = [given, *[np.full(np.shape(given), np.nan)] * 3]
+    arrays = [np.asarray(part, dtype=float).ravel() for part in parts]
+    if len({len(array) for array in arrays}) > 1:
+        raise ValueError(f"the estimates, SDs and intervals of {name} differ in length")
+    return Estimate(*arrays)

@@ -1,0 +1,161 @@
+"""From a config to a `Study`: every check that can be made before a job starts."""
+
+import itertools
+import math
+import os
+import re
+from contextlib import chdir
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from irtstudy.errors import InputError
+from irtstudy.estimators.methods import find_method
+from irtstudy.study.config import Config
+from irtstudy.study.functions import arguments_model, load_function
+from irtstudy.study.generators import GENERATORS, find_generator, generate
+from irtstudy.study.layout import RESERVED_COLUMNS, study_folder
+from irtstudy.study.record import Cell, Study, StudyMethod, fingerprint
+from irtstudy.study.user_source import named_files, source_of
+from irtstudy.study.validation import validate
+
+MAX_CELLS = 1_000
+MAX_FITS = 1_000_000
+MAX_RESPONSES = 20_000_000
+
+_SIZES = ("n_persons", "n_items")
+
+
+def resolve(raw: object, folder: Path) -> Study:
+    """Check a config whose relative paths start from `folder`, and fill in its defaults."""
+    config = validate(Config, raw)
+    folder = folder.resolve()
+    design = {key: _levels(key, value) for key, value in config.design.items()}
+    _check_size(math.prod(map(len, design.values())), config)
+    methods = {label: _method(label, config, folder) for label in config.methods}
+    model = arguments_model(find_generator(config.generator, folder), ("rng",))
+    factors = [key for key in _SIZES if key in model.model_fields or key in design]
+    factors += [key for key in design if len(design[key]) > 1 and key not in factors]
+    if clashes := RESERVED_COLUMNS.intersection(factors):
+        raise InputError(f"design.{min(clashes)}: the tables use this name. Rename the argument.")
+    crossed = (dict(zip(design, row, strict=True)) for row in itertools.product(*design.values()))
+    cells = [_cell(values, factors, model, config, folder) for values in crossed]
+    _check_distinct(cells)
+    _give_each_factor_one_type(cells)
+
+    defaults = {key: [f.default] for key, f in model.model_fields.items() if not f.is_required()}
+    resolved = config.model_dump(mode="json") | {
+        "design": defaults | design | {key: _seen(cells, key) for key in factors},
+        "methods": {label: {"use": m.use} | m.settings for label, m in methods.items()},
+    }
+    has_own_code = ":" in config.generator or not all(m.is_built_in for m in methods.values())
+    code_folder = os.path.relpath(folder, study_folder(config.name).resolve())
+    study = Study(
+        config=resolved,
+        cells=cells,
+        methods=methods,
+        code_folder=code_folder if has_own_code else ".",
+    )
+    return Study.model_validate_json(study.model_dump_json(fallback=repr))
+
+
+def _levels(key: str, value: Any) -> list[Any]:
+    if value == []:
+        raise InputError(f"design.{key}: the list is empty.")
+    return value if isinstance(value, list) else [value]
+
+
+def _check_size(n_cells: int, config: Config) -> None:
+    n_fits = n_cells * len(config.methods) * config.replications
+    for count, limit, what in ((n_cells, MAX_CELLS, "cells"), (n_fits, MAX_FITS, "fits")):
+        if count > limit:
+            raise InputError(
+                f"The study has {count:,} {what}, and the limit is {limit:,}. Split it in parts."
+            )
+
+
+def _cell(
+    values: dict[str, Any], factors: list[str], model: type[BaseModel], config: Config, folder: Path
+) -> Cell:
+    with chdir(folder):
+        checked = validate(model, values, "design")
+    # Leaving defaults out keeps the data sets the same when a generator gains an argument.
+    arguments = checked.model_dump(mode="json", exclude_defaults=True)
+    complete = dict(checked)
+    if math.prod(n for key in _SIZES if isinstance(n := complete.get(key), int)) > MAX_RESPONSES:
+        raise InputError(f"design: n_persons x n_items is past the limit of {MAX_RESPONSES:,}.")
+    try:
+        trial = generate(config.generator, arguments, np.random.SeedSequence(0), folder)
+    except InputError as error:
+        raise InputError(f"design {values}: {error}") from error
+    n_persons, n_items = trial.responses.shape
+    sizes = {"n_persons": n_persons, "n_items": n_items}
+    levels = {
+        key: level if isinstance(level := complete[key], int | float | str) else values.get(key)
+        for key in factors
+    }
+    levels |= {key: size for key, size in sizes.items() if levels.get(key, 0) is None}
+
+    stream = fingerprint(config.seed, config.generator, arguments)
+    if config.generator in GENERATORS:
+        version: Any = GENERATORS[config.generator].revision
+    else:
+        version = _own_code(config.generator, arguments, folder)
+    key = f"n{n_persons}-k{n_items}-{fingerprint(stream, version)}"
+    return Cell(
+        key=key, levels=levels, arguments=arguments, stream=stream, shape=(n_persons, n_items)
+    )
+
+
+def _check_distinct(cells: list[Cell]) -> None:
+    seen = set()
+    for cell in cells:
+        if cell.key in seen:
+            raise InputError(f"design: the cell {cell} occurs twice. Remove the repeated value.")
+        seen.add(cell.key)
+
+
+def _give_each_factor_one_type(cells: list[Cell]) -> None:
+    for factor in cells[0].levels:
+        types = {type(cell.levels[factor]) for cell in cells}
+        if types not in ({int}, {bool}):
+            convert = float if types <= {int, float} else str
+            for cell in cells:
+                cell.levels[factor] = convert(cell.levels[factor])
+
+
+def _seen(cells: list[Cell], factor: str) -> list[Any]:
+    return list(dict.fromkeys(cell.levels[factor] for cell in cells))
+
+
+def _method(label: str, config: Config, folder: Path) -> StudyMethod:
+    own = dict(config.methods[label] or {})
+    use, place = str(own.pop("use", label)), f"methods.{label}"
+    kind: Any
+    try:
+        if ":" in use:
+            kind = "function"
+            model = arguments_model(load_function(use, folder), ("responses", "rng"))
+        else:
+            built_in = find_method(use)
+            kind, model = "bayesian" if built_in.is_bayesian else "frequentist", built_in.settings
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from error
+
+    shared = config.mcmc.model_dump() | {"engine": config.engine, "sem_engine": config.sem_engine}
+    inherited = {key: value for key, value in shared.items() if key in model.model_fields}
+    checked = validate(model, inherited | own, place)
+    settings = checked.model_dump(mode="json", exclude_unset=kind == "function")
+    if kind == "function":
+        version: Any = [_own_code(use, settings, folder), config.time_limit]
+    else:
+        version = built_in.revision
+    name = re.sub(r"\W", "_", use)
+    key = f"{name}-{fingerprint(use, settings, version, config.keep_draws)}"
+    return StudyMethod(key=key, kind=kind, use=use, settings=settings)
+
+
+def _own_code(reference: str, settings: dict[str, Any], folder: Path) -> list[Any]:
+    return [source_of(reference, folder), named_files(settings.values(), folder)]

@@ -1,0 +1,162 @@
+"""From stored fits to the small per-fit summaries that every table and figure is made from."""
+
+import warnings
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from irtstudy.atomic import atomic_path
+from irtstudy.errors import InputError
+from irtstudy.estimators.result import Status
+from irtstudy.study.fit_files import diagnostics_in, padded, parameters_in, read_fits
+from irtstudy.study.layout import StudyFolder
+
+_TRUTH_BINS = 10
+_PARAMETER_COLUMNS = (
+    *("replication", "parameter", "status", "length", "estimate", "error", "rmse"),
+    *("median_absolute_error", "coverage", "width", "correlation"),
+)
+_BIAS_COLUMNS = ("parameter", "truth", "bias", "mcse", "n_used")
+
+
+@dataclass(frozen=True)
+class Summaries:
+    """Each starts with `cell` (its index in the study), the factors and `method`."""
+
+    fits: pd.DataFrame
+    parameters: pd.DataFrame
+    bias_by_truth: pd.DataFrame
+
+    @classmethod
+    def read(cls, folder: Path) -> "Summaries":
+        return cls(*(read_summary(folder, field.name) for field in fields(cls)))
+
+    def write(self, folder: Path) -> None:
+        for field in fields(self):
+            with atomic_path(folder / "summaries" / f"{field.name}.parquet") as temporary:
+                getattr(self, field.name).to_parquet(temporary, index=False, compression="zstd")
+
+
+def read_summary(folder: Path, name: str) -> pd.DataFrame:
+    path = folder / "summaries" / f"{name}.parquet"
+    try:
+        return pd.read_parquet(path)
+    except pa.ArrowException as error:
+        raise InputError(f"{path} is damaged. Delete it and run the study again.") from error
+
+
+def summarise(folder: StudyFolder) -> Summaries:
+    study = folder.study
+    fits, parameters, biases = [], [], []
+    for index, cell in enumerate(study.cells):
+        for label, method in study.methods.items():
+            files = folder.fits(cell, method)
+            table = read_fits(files, study.replications)
+            if table is None or len(table) < len(study.replications):
+                raise InputError(f"{files.folder} lacks fits. Run the study again.")
+            key = {"cell": index, **cell.levels, "method": label}
+            fits.append(pd.DataFrame(key | summarise_fits(table, study.factors)))
+            for name in parameters_in(table):
+                parameters.append(pd.DataFrame(key | summarise_parameter(table, name)))
+                if bias := _bias_by_truth(table, name):
+                    biases.append(pd.DataFrame(key | bias))
+    keys = ["cell", *study.factors, "method"]
+    return Summaries(
+        _stack(fits, keys),
+        _stack(parameters, [*keys, *_PARAMETER_COLUMNS]),
+        _stack(biases, [*keys, *_BIAS_COLUMNS]),
+    )
+
+
+def summarise_fits(table: pa.Table, factors: list[str]) -> dict[str, Any]:
+    columns = {name: table[name].to_numpy() for name in ("replication", "status", "reason")}
+    numbers = {"seconds": table["seconds"].to_numpy()} | diagnostics_in(table)
+    return columns | {
+        f"own_{name}" if name in factors else name: _single(values)
+        for name, values in numbers.items()
+    }
+
+
+def summarise_parameter(table: pa.Table, name: str) -> dict[str, Any]:
+    """Within each fit that estimated it, over the parameter's items or persons."""
+    estimate, lengths = padded(table, name, "estimate")
+    truth, lower, upper = (padded(table, name, part)[0] for part in ("truth", "lower", "upper"))
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        error = estimate - truth
+        is_covered = (lower <= truth) & (truth <= upper)
+        is_unknown = np.isnan(truth) | np.isnan(lower) | np.isnan(upper)
+        numbers = {
+            "estimate": np.nanmean(estimate, axis=1),
+            "error": np.nanmean(error, axis=1),
+            "rmse": np.sqrt(np.nanmean(error**2, axis=1)),
+            "median_absolute_error": _row_medians(np.abs(error)),
+            "coverage": np.nanmean(np.where(is_unknown, np.nan, is_covered), axis=1),
+            "width": np.nanmean(upper - lower, axis=1),
+            "correlation": _row_correlations(estimate, truth),
+        }
+    rows = lengths > 0
+    return {
+        "replication": table["replication"].to_numpy()[rows],
+        "parameter": name,
+        "status": table["status"].to_numpy()[rows],
+        "length": lengths[rows],
+    } | {measure: _single(values[rows]) for measure, values in numbers.items()}
+
+
+def _single(values: np.ndarray) -> np.ndarray:
+    """Seven digits are far past any Monte Carlo error, and halve the published files."""
+    with np.errstate(over="ignore"):
+        return values.astype(np.float32)
+
+
+def _row_medians(matrix: np.ndarray) -> np.ndarray:
+    """np.nanmedian, at the speed of one sort."""
+    if not matrix.size:
+        return np.full(len(matrix), np.nan)
+    ordered, counts = np.sort(matrix, axis=1), (~np.isnan(matrix)).sum(axis=1)
+    rows = np.arange(len(matrix))
+    return (ordered[rows, (counts - 1) // 2] + ordered[rows, counts // 2]) / 2
+
+
+def _row_correlations(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    unknown = np.isnan(x) | np.isnan(y)
+    x, y = (np.where(unknown, np.nan, matrix) for matrix in (x, y))
+    # Subtracting a value first makes a constant row exactly 0, and so its correlation NaN.
+    x, y = (m - np.nanmax(m, axis=1, keepdims=True, initial=-np.inf) for m in (x, y))
+    x, y = (m - np.nanmean(m, axis=1, keepdims=True) for m in (x, y))
+    return np.nansum(x * y, axis=1) / np.sqrt(np.nansum(x**2, axis=1) * np.nansum(y**2, axis=1))
+
+
+def _bias_by_truth(table: pa.Table, name: str) -> dict[str, Any] | None:
+    """Mean error in deciles of the true value; a ratio of sums, clustered by replication."""
+    truth, estimate = (padded(table, name, part)[0] for part in ("truth", "estimate"))
+    is_known = ~np.isnan(truth) & (table["status"].to_numpy() == Status.OK)[:, None]
+    if truth.shape[1] < 2 or not is_known.any():
+        return None
+    true, error = truth[is_known], (estimate - truth)[is_known]
+    edges = np.quantile(true, np.linspace(0, 1, _TRUTH_BINS + 1)[1:-1])
+    places = np.nonzero(is_known)[0] * _TRUTH_BINS + np.searchsorted(edges, true)
+    counts, errors, trues = (
+        np.bincount(places, weights, len(truth) * _TRUTH_BINS).reshape(-1, _TRUTH_BINS)
+        for weights in (None, error, true)
+    )
+    total, n_used = counts.sum(axis=0), (counts > 0).sum(axis=0)
+    with np.errstate(all="ignore"):
+        bias = errors.sum(axis=0) / total
+        squares = ((errors - bias * counts) ** 2).sum(axis=0)
+        mcse = np.where(n_used > 1, np.sqrt(squares * n_used / (n_used - 1)) / total, np.nan)
+        columns = {"truth": trues.sum(axis=0) / total, "bias": bias, "mcse": mcse}
+    return {"parameter": name} | {
+        column: values[total > 0] for column, values in (columns | {"n_used": n_used}).items()
+    }
+
+
+def _stack(frames: list[pd.DataFrame], columns_if_empty: list[str]) -> pd.DataFrame:
+    frames = [frame for frame in frames if len(frame)]
+    return (
+        pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=columns_if_empty)
+    )

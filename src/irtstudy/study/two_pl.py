@@ -1,0 +1,63 @@
+"""The paper's data-generating model, and departures from it."""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from irtstudy.errors import InputError
+from irtstudy.study.dataset import DataSet
+from irtstudy.study.fixed_items import FixedItems
+
+
+def two_pl(
+    rng: np.random.Generator,
+    *,
+    n_persons: Annotated[int, Field(ge=2)],
+    n_items: Annotated[int, Field(ge=2)] | None = None,
+    mu_alpha: Annotated[float, Field(ge=-5, le=5)] = 0.0,
+    mu_beta: float = 0.0,
+    tau_alpha: Annotated[float, Field(ge=0, le=5)] = 0.25,
+    tau_beta: Annotated[float, Field(ge=0)] = 1.0,
+    rho: Annotated[float, Field(ge=-1, le=1)] = 0.3,
+    items: FixedItems | None = None,
+    skewness: Annotated[float, Field(ge=-4, le=4)] = 0.0,
+    guessing: Annotated[float, Field(ge=0, lt=1)] = 0.0,
+    missing: Annotated[float, Field(ge=0, lt=1)] = 0.0,
+) -> DataSet:
+    """P(y = 1) = guessing + (1 - guessing) logistic(alpha (theta - beta)).
+
+    (log alpha, beta) is bivariate normal, unless `items` fixes them. theta has mean 0 and SD 1.
+    """
+    if items is not None:
+        if n_items not in (None, len(items.alpha)):
+            raise InputError(f"n_items is {n_items}, but items has {len(items.alpha)} rows.")
+        truth = {"alpha": np.array(items.alpha), "beta": np.array(items.beta)}
+    elif n_items is None:
+        raise InputError("Give n_items, or a file of items.")
+    else:
+        z = rng.standard_normal((2, n_items))
+        truth = {
+            "alpha": np.exp(mu_alpha + tau_alpha * z[0]),
+            "beta": mu_beta + tau_beta * (rho * z[0] + np.sqrt(1 - rho**2) * z[1]),
+            "mu_alpha": np.array([mu_alpha]),
+            "mu_beta": np.array([mu_beta]),
+            "tau_alpha": np.array([tau_alpha]),
+            "tau_beta": np.array([tau_beta]),
+            "rho": np.array([rho]),
+        }
+    truth["theta"] = _abilities(rng, n_persons, skewness)
+    logit = truth["alpha"] * (truth["theta"][:, None] - truth["beta"])
+    probability = guessing + (1 - guessing) * (1 + np.tanh(logit / 2)) / 2
+    responses = (rng.random(logit.shape) < probability).astype(float)
+    if missing:
+        responses[rng.random(logit.shape) < missing] = np.nan
+    return DataSet(responses, truth)
+
+
+def _abilities(rng: np.random.Generator, n: int, skewness: float) -> np.ndarray:
+    """A standardised gamma variable, which tends to the normal as the skewness tends to 0."""
+    if abs(skewness) < 1e-6:
+        return rng.standard_normal(n)
+    shape = 4 / skewness**2
+    return np.sign(skewness) * (rng.standard_gamma(shape, n) - shape) / np.sqrt(shape)

@@ -1,0 +1,70 @@
+import os
+import sys
+from contextlib import contextmanager
+
+from irtstudy.errors import InputError
+from irtstudy.study.layout import StudyFolder, study_folder
+from irtstudy.study.resolve import resolve
+from irtstudy.study.schedule import Schedule
+
+
+@contextmanager
+def plain_errors():
+    try:
+        yield
+    except (InputError, OSError) as error:
+        sys.exit(f"Error: {error}")
+
+
+def open_schedule():
+    if not workflow.is_main_process:
+        # A job on a cluster follows the plan of its run, even if the config has changed since.
+        return Schedule(StudyFolder.open(study_folder(str(config["name"])), "plan.json"))
+    study = resolve(config, Path(workflow.configfiles[-1]).parent)
+    schedule = Schedule(StudyFolder(study_folder(study.config["name"]), study))
+    schedule.check_size()
+    return schedule
+
+
+def doubling(first):
+    """A resource that doubles with each retry."""
+    return lambda wildcards, attempt: first * 2 ** (attempt - 1)
+
+
+def python():
+    in_conda = any(m.name == "CONDA" for m in workflow.deployment_settings.deployment_method)
+    return "python" if in_conda else sys.executable
+
+
+def job(step):
+    """The start of a rule's command."""
+    return [python(), "-m", "irtstudy.cli._job", step, RESULTS]
+
+
+with plain_errors():
+    schedule = open_schedule()
+
+RESULTS = str(schedule.folder.path)
+ENVIRONMENT = "../envs/python.yaml"
+
+# Jobs watch this process, so that none outlives a killed run.
+os.environ.update(IRTSTUDY_SNAKEMAKE_PID=str(os.getpid()))
+
+if workflow.is_main_process and workflow.output_settings.dryrun:
+    print(schedule.describe(workflow.resource_settings.cores or 1), file=sys.stderr)
+
+
+wildcard_constraints:
+    cell=r"[\w-]+",
+    batch=r"\d+-\d+",
+    group=r"[\w-]+",
+
+
+onstart:
+    with plain_errors():
+        schedule.start(workflow.cores if workflow.local_exec else workflow.nodes)
+
+
+onsuccess:
+    if Path(RESULTS, "report.html").exists():
+        print(f"Report: {Path(RESULTS, 'report.html')}", file=sys.stderr)
