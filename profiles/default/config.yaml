@@ -10,5 +10,4 @@ rerun-incomplete: true
 # Settings and code reach a result through the fingerprint in its path.
 rerun-triggers: [mtime]
 
-quiet: [rules, host, reason]
 show-failed-logs: true

@@ -2,8 +2,11 @@ import os
 import sys
 from contextlib import contextmanager
 
+from snakemake.settings.types import DeploymentMethod
+
 from irtstudy.errors import InputError
 from irtstudy.study.layout import StudyFolder, study_folder
+from irtstudy.study.progress import Progress
 from irtstudy.study.resolve import resolve
 from irtstudy.study.schedule import Schedule
 
@@ -31,14 +34,20 @@ def doubling(first):
     return lambda wildcards, attempt: first * 2 ** (attempt - 1)
 
 
-def python():
-    in_conda = any(m.name == "CONDA" for m in workflow.deployment_settings.deployment_method)
-    return "python" if in_conda else sys.executable
-
-
 def job(step):
     """The start of a rule's command."""
-    return [python(), "-m", "irtstudy.cli._job", step, RESULTS]
+    in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+    return ["python" if in_conda else sys.executable, "-m", "irtstudy.cli._job", step, RESULTS]
+
+
+def show_progress():
+    dag = workflow.dag
+    progress = Progress(
+        {dag.jobid(job): schedule.job_seconds(job.wildcards) for job in dag.needrun_jobs()}
+    )
+    for handler in logger.handlers:
+        if handler.name == "DefaultStreamHandler":
+            handler.addFilter(progress)
 
 
 with plain_errors():
@@ -63,6 +72,14 @@ wildcard_constraints:
 onstart:
     with plain_errors():
         schedule.start(workflow.cores if workflow.local_exec else workflow.nodes)
+    output = workflow.output_settings
+    if workflow.local_exec and not (output.verbose or output.printshellcmds or output.quiet):
+        show_progress()
+
+
+onerror:
+    with plain_errors():
+        schedule.check_disk()
 
 
 onsuccess:

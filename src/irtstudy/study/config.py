@@ -20,6 +20,12 @@ def _check_name(name: str) -> str:
 Name = Annotated[str, AfterValidator(_check_name)]
 
 
+class StanProgram(Mcmc):
+    """The settings of a method whose `use` is a .stan file."""
+
+    data: dict[str, Any] = Field({}, description="passed to the program beside the responses")
+
+
 class Config(BaseModel):
     """A simulation study."""
 
@@ -33,7 +39,7 @@ class Config(BaseModel):
     methods: dict[Name, dict[str, Any] | None] = Field(
         min_length=1, description="a label, then settings; `use` defaults to the label"
     )
-    mcmc: Mcmc = Mcmc()
+    mcmc: Mcmc = Mcmc.model_validate({})
     engine: Literal["numba", "stan"] = "numba"
     sem_engine: Literal["scipy", "semopy"] = "scipy"
     time_limit: float = Field(600, gt=0, description="seconds per fit of your own methods")

@@ -14,7 +14,7 @@ class DataSet:
     responses: np.ndarray
     # By parameter, one-dimensional. Estimates are matched to these by name.
     truth: dict[str, np.ndarray]
-    # What the analyst knows, as JSON values. A method receives those that it has settings for.
+    # What the analyst knows, as JSON values, such as the `pattern` of free loadings.
     given: dict[str, Any] = field(default_factory=dict)
 
     def truth_of(self, parameter: str) -> np.ndarray | None:

@@ -91,7 +91,7 @@ def padded(table: pa.Table, parameter: str, part: str) -> tuple[np.ndarray, np.n
 
 # pa.array would import pandas, which adds a third to a job's start-up.
 def _numbers(values: Sequence[float] | np.ndarray, dtype: type = np.float64) -> pa.Array:
-    array = np.ascontiguousarray(values, dtype=dtype)
+    array: np.ndarray = np.ascontiguousarray(values, dtype=dtype)
     return pa.Array.from_buffers(
         pa.from_numpy_dtype(dtype), len(array), [None, pa.py_buffer(array)]
     )

@@ -5,6 +5,7 @@ import resource
 import traceback
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from irtstudy.estimators.result import Fit, Status
 from irtstudy.study.dataset import DataSet
 from irtstudy.study.fit_files import FitRow
 from irtstudy.study.layout import RESERVED_COLUMNS
-from irtstudy.study.own_methods import run_function
+from irtstudy.study.own_methods import run_function, run_stan
 from irtstudy.study.record import StudyMethod
 
 
@@ -49,7 +50,8 @@ def shortened(method: StudyMethod) -> StudyMethod:
 
 
 def to_row(outcome: Outcome, data: DataSet, replication: int) -> FitRow:
-    fit, parameters = outcome.fit, {}
+    fit = outcome.fit
+    parameters: dict[str, tuple[np.ndarray, ...]] = {}
     for name, estimate in fit.estimates.items():
         truth = data.truth_of(name)
         if truth is None or truth.shape != estimate.value.shape:
@@ -70,9 +72,13 @@ def _run(
 ) -> Fit:
     if method.kind == "function":
         return run_function(method, data, seed, code_folder)
-    model = find_method(method.use).settings
-    given = {key: value for key, value in data.given.items() if key in model.model_fields}
-    return run_method(method.use, data.responses, model(**method.settings | given), seed)
+    if method.kind == "stan":
+        return run_stan(method, data, seed, code_folder)
+    settings = find_method(method.use).settings(**method.settings)
+    model: dict[str, Any] = {}
+    if "pattern" in data.given:
+        model["pattern"] = np.array(data.given["pattern"], dtype=bool)
+    return run_method(method.use, data.responses, settings, seed, **model)
 
 
 def _checked(fit: Fit, data: DataSet) -> Fit:

@@ -13,6 +13,7 @@ from irtstudy.study.fit_files import write_fits
 from irtstudy.study.fitter import TIMED_OUT, fitter
 from irtstudy.study.fitting import attempt, shortened, to_row
 from irtstudy.study.layout import StudyFolder
+from irtstudy.study.own_methods import stan_executable
 from irtstudy.study.record import Cell, StudyMethod
 
 _TRIALS = 20
@@ -25,6 +26,8 @@ def try_method(folder: StudyFolder, method: StudyMethod) -> None:
     by_size = sorted(study.cells, key=lambda cell: cell.shape[0] * cell.shape[1])
     cells = [by_size[i] for i in np.unique(np.linspace(0, len(by_size) - 1, _TRIALS).astype(int))]
     trials = itertools.islice(itertools.product(study.replications, cells), _TRIALS)
+    if method.kind == "stan":
+        stan_executable(method, folder.code_folder)  # outside any fit's time limit
     failures = []
     with fitter(folder, shortened(method)) as fit:
         for replication, cell in trials:
@@ -53,6 +56,7 @@ def fit_batch(folder: StudyFolder, cell: Cell, method: StudyMethod, batch: range
             rows.append(to_row(outcome, data, replication))
             if folder.study.config["keep_draws"] and outcome.fit.draws:
                 arrays: dict[str, Any] = {f"sampler/{k}": v for k, v in outcome.fit.sampler.items()}
+                arrays |= outcome.fit.draws
                 with atomic_path(folder.draws(cell, method, replication)) as temporary:
-                    np.savez(temporary, **outcome.fit.draws | arrays)
+                    np.savez(temporary, **arrays)
     write_fits(rows, folder.fits(cell, method).path(batch))

@@ -1,14 +1,16 @@
-"""Users' Python functions as methods."""
+"""Users' own methods: Python functions and Stan programs."""
 
 from collections.abc import Mapping
 from contextlib import chdir
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from irtstudy.estimators.result import Estimate, Fit, Status
+from irtstudy.estimators.result import Estimate, Fit, Runtime, Status
+from irtstudy.study.config import StanProgram
 from irtstudy.study.dataset import DataSet
 from irtstudy.study.functions import arguments_model, load_function
 from irtstudy.study.record import StudyMethod
@@ -23,19 +25,35 @@ def run_function(
     with chdir(folder):
         settings = dict(model(**given | method.settings))
         result = function(data.responses.copy(), np.random.default_rng(seed), **settings)
-    return with_scores(_as_fit(result), data)
+    return _with_scores(_as_fit(result), data)
 
 
-def with_scores(fit: Fit, data: DataSet) -> Fit:
-    """Add the two-stage `theta` that built-in methods have, unless the method gave its own."""
-    from irtstudy.estimators.scoring import two_stage_scores
+def run_stan(method: StudyMethod, data: DataSet, seed: np.random.SeedSequence, folder: Path) -> Fit:
+    from irtstudy.estimators import bayesian, stan_engine
 
-    items = [fit.estimates[name].value for name in ("alpha", "beta") if name in fit.estimates]
-    are_usable = [len(v) == data.responses.shape[1] and np.isfinite(v).all() for v in items]
-    if "theta" in fit.estimates or are_usable != [True, True]:
+    settings = StanProgram(**method.settings)
+    inputs = stan_engine.response_data(data.responses) | data.given | settings.data
+    executable = stan_executable(method, folder)
+    sample = partial(stan_engine.sample, executable, inputs, settings, seed, Runtime())
+    return _with_scores(bayesian.summarise(sample), data)
+
+
+def stan_executable(method: StudyMethod, folder: Path) -> Path:
+    from irtstudy.estimators.stan_compiler import compile_program
+
+    return compile_program(folder / method.use)
+
+
+def _with_scores(fit: Fit, data: DataSet) -> Fit:
+    """Add the person scores that built-in methods have, unless the method gave its own."""
+    from irtstudy.estimators.scoring import person_scores
+
+    lengths = [
+        len(fit.estimates[name].value) for name in ("alpha", "beta") if name in fit.estimates
+    ]
+    if lengths != [data.responses.shape[1]] * 2:
         return fit
-    theta = two_stage_scores(data.responses, *items)
-    return replace(fit, estimates=fit.estimates | {"theta": theta})
+    return replace(fit, estimates=person_scores(data.responses, fit) | fit.estimates)
 
 
 def _as_fit(result: Any) -> Fit:

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from irtstudy.errors import InputError
 from irtstudy.estimators.methods import find_method
-from irtstudy.study.config import Config
+from irtstudy.study.config import Config, StanProgram
 from irtstudy.study.functions import arguments_model, load_function
 from irtstudy.study.generators import GENERATORS, find_generator, generate
 from irtstudy.study.layout import RESERVED_COLUMNS, study_folder
@@ -102,7 +102,7 @@ def _cell(
     if config.generator in GENERATORS:
         version: Any = GENERATORS[config.generator].revision
     else:
-        version = _own_code(config.generator, arguments, folder)
+        version = [source_of(config.generator, folder), named_files(arguments.values(), folder)]
     key = f"n{n_persons}-k{n_items}-{fingerprint(stream, version)}"
     return Cell(
         key=key, levels=levels, arguments=arguments, stream=stream, shape=(n_persons, n_items)
@@ -133,29 +133,33 @@ def _seen(cells: list[Cell], factor: str) -> list[Any]:
 def _method(label: str, config: Config, folder: Path) -> StudyMethod:
     own = dict(config.methods[label] or {})
     use, place = str(own.pop("use", label)), f"methods.{label}"
-    kind: Any
     try:
-        if ":" in use:
-            kind = "function"
-            model = arguments_model(load_function(use, folder), ("responses", "rng"))
-        else:
-            built_in = find_method(use)
-            kind, model = "bayesian" if built_in.is_bayesian else "frequentist", built_in.settings
+        kind, model, version = _look_up(use, folder)
     except InputError as error:
         raise InputError(f"{place}: {error}") from error
-
     shared = config.mcmc.model_dump() | {"engine": config.engine, "sem_engine": config.sem_engine}
     inherited = {key: value for key, value in shared.items() if key in model.model_fields}
-    checked = validate(model, inherited | own, place)
+    with chdir(folder):
+        checked = validate(model, inherited | own, place)
+    # A function's defaults are part of its source, and need not be JSON.
     settings = checked.model_dump(mode="json", exclude_unset=kind == "function")
-    if kind == "function":
-        version: Any = [_own_code(use, settings, folder), config.time_limit]
-    else:
-        version = built_in.revision
-    name = re.sub(r"\W", "_", use)
+    if kind in ("function", "stan"):
+        version = [version, named_files(settings.values(), folder), config.time_limit]
+    name = re.sub(r"\W", "_", Path(use).name)
     key = f"{name}-{fingerprint(use, settings, version, config.keep_draws)}"
     return StudyMethod(key=key, kind=kind, use=use, settings=settings)
 
 
-def _own_code(reference: str, settings: dict[str, Any], folder: Path) -> list[Any]:
-    return [source_of(reference, folder), named_files(settings.values(), folder)]
+def _look_up(use: str, folder: Path) -> tuple[Any, type[BaseModel], Any]:
+    """A method's kind, the model of its settings, and what stands for its code."""
+    if use.endswith(".stan"):
+        from irtstudy.estimators.stan_compiler import flattened_source
+
+        if not (folder / use).is_file():
+            raise InputError(f"There is no file {folder / use}.")
+        return "stan", StanProgram, flattened_source(folder / use)
+    if ":" in use:
+        model = arguments_model(load_function(use, folder), ("responses", "rng"))
+        return "function", model, source_of(use, folder)
+    method = find_method(use)
+    return "bayesian" if method.is_bayesian else "frequentist", method.settings, method.revision

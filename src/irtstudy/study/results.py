@@ -1,5 +1,6 @@
 """A finished study, opened for reading."""
 
+import re
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -94,7 +95,9 @@ class Results:
     def replay_command(self, row: Mapping[str, Any]) -> str:
         """The command that reruns the fit in a row of `fits` or `parameters`."""
         cell = next(c for c in self.study.cells if all(row[f] == v for f, v in c.levels.items()))
-        words = ["irtstudy", "replay", f"results/{self.folder.resolve().name}"]
+        # From results/ on, so that a report names no folder of the machine that made it.
+        path = re.sub(r".*/(?=results/)", "", self.folder.resolve().as_posix())
+        words = ["irtstudy", "replay", path if path.startswith("results/") else str(self.folder)]
         words += ["--cell", str(cell)] if cell.levels else []
         words += ["--replication", str(int(row["replication"])), "--method", row["method"]]
         return shlex.join(words)

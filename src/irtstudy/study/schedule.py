@@ -2,6 +2,7 @@
 
 import math
 import sys
+import tempfile
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,8 @@ _PACKAGE = Path(__file__).parents[1]
 
 def gaps(stored: list[range], wanted: range, size: int) -> list[range]:
     """Even batches of at most `size` that hold what the sorted batches `stored` lack."""
-    batches, start = [], wanted.start
+    batches: list[range] = []
+    start = wanted.start
     for batch in [*stored, range(wanted.stop, wanted.stop)]:
         if (length := batch.start - start) > 0:
             count = math.ceil(length / size)
@@ -64,10 +66,15 @@ class Schedule:
         methods = (self.study.method(key) for key in dict.fromkeys(keys))
         return [method.key for method in methods if _group(method) == wildcards.group]
 
-    def fit_minutes(self, wildcards: Any, attempt: int) -> int:
+    def job_seconds(self, wildcards: Any) -> float:
+        if not hasattr(wildcards, "method"):
+            return _JOB_START_SECONDS
         cell, method, batch = self._job(wildcards)
-        seconds = 4 * fit_seconds(cell, method) * len(batch)
-        if not method.is_built_in:
+        return _JOB_START_SECONDS + fit_seconds(cell, method) * len(batch)
+
+    def fit_minutes(self, wildcards: Any, attempt: int) -> int:
+        seconds = 4 * self.job_seconds(wildcards)
+        if not self.study.method(wildcards.method).is_built_in:
             seconds += 2 * self.study.config["time_limit"]
         return math.ceil(5 + seconds / 60) * 2 ** (attempt - 1)
 
@@ -99,6 +106,17 @@ class Schedule:
             raise InputError(
                 f"The run needs {count:,} jobs, and the limit is {MAX_JOBS:,}. Raise batch_size."
             )
+
+    def check_disk(self) -> None:
+        """A job that fails on a full disk cannot say so in its log."""
+        try:
+            with tempfile.TemporaryFile(dir=self.folder.path) as probe:
+                probe.write(bytes(1_000_000))
+        except OSError as error:
+            raise InputError(
+                f"Cannot write to {self.folder.path}: {error.strerror}. Make room and run the "
+                "same command again. Finished fits are kept."
+            ) from error
 
     def start(self, slots: int) -> None:
         """Take the folder, record the plan for the jobs, and say what lies ahead."""
