@@ -43,7 +43,9 @@ def traces(fit: Fit) -> Figure:
         axes.set_title(f"{element}: R-hat {rhats[worst]:.3f}", loc="left")
         axes.margins(x=0)
     panels[-1].set_xlabel("Kept draw")
-    legend = figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=9)
+    legend = figure.legend(
+        *panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=9
+    )
     for line in legend.get_lines():
         line.set_linewidth(1.5)
     return figure

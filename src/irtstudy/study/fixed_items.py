@@ -35,7 +35,7 @@ def _read(path: Path) -> dict[str, list[float]]:
     path = path / "items.csv" if path.is_dir() else path
     if not path.is_file():
         raise InputError(f"There is no file {path.resolve()}")
-    table = pd.read_csv(path, float_precision="round_trip")
+    table = pd.read_csv(path)
     table = table.rename(columns=lambda name: name.strip().lower()).dropna(how="all")
     columns = {}
     for name in ("alpha", "beta"):

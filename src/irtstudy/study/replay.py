@@ -148,7 +148,9 @@ def _stored(folder: StudyFolder, cell: Cell, method: StudyMethod, only: range) -
         )
         for rows in (read_summary(folder.path, name) for name in ("fits", "parameters"))
     )
-    return StoredFit(fits["status"].iloc[0], parameters.set_index("parameter")) if len(fits) else None
+    return (
+        StoredFit(fits["status"].iloc[0], parameters.set_index("parameter")) if len(fits) else None
+    )
 
 
 def _chains_agree(fit: Fit, new: pd.DataFrame, old: pd.DataFrame) -> bool:

@@ -45,4 +45,6 @@ def _status(folder: StudyFolder, method: StudyMethod) -> MethodStatus:
         expected_left += (len(study.replications) - done) * fit_seconds(cell, method)
     unknown = np.nan if method.kind == "function" else 1
     left = len(study.cells) * len(study.replications) - counts.total()
-    return MethodStatus(counts, left, expected_left * (spent / expected_spent if counts else unknown))
+    return MethodStatus(
+        counts, left, expected_left * (spent / expected_spent if counts else unknown)
+    )
