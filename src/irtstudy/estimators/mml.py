@@ -84,7 +84,9 @@ def _columns(mask: np.ndarray) -> tuple[int, ...]:
 
 def _blocks(right: np.ndarray, answered: np.ndarray) -> list[_Block]:
     bits = np.ascontiguousarray(np.packbits(np.hstack([answered, right]), axis=1))
-    _, first, count = np.unique(bits.view(f"V{bits.shape[1]}"), return_index=True, return_counts=True)
+    _, first, count = np.unique(
+        bits.view(f"V{bits.shape[1]}"), return_index=True, return_counts=True
+    )
     blocks = []
     for start in range(0, len(first), _PATTERNS_AT_ONCE):
         part = slice(start, start + _PATTERNS_AT_ONCE)

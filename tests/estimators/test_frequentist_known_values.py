@@ -1,0 +1,24 @@
+"""Stored fits are reused while a method's revision stands. If a value here moves, raise it."""
+
+import pytest
+
+from irtstudy.estimators.methods import METHODS
+from tests.estimators.factor_data import binary, fit_method
+
+# The mean estimate, the mean SD and the last draw, of alpha and then of beta.
+KNOWN = {
+    ("ulsmv", 1): [1.149593, 0.455771, 0.593037, 0.166256, 0.564972, 4.134303],
+    ("wlsmv", 1): [1.187553, 0.426357, 0.595459, 0.161289, 0.498088, 4.208245],
+    ("mml", 1): [1.234318, 0.542821, 0.089516, 0.103820, 0.555393, 23.499379],
+}
+
+
+@pytest.mark.parametrize(("method", "revision"), KNOWN)
+def test_results_have_not_moved(method, revision):
+    fit = fit_method(method, binary(80, 20, missing=0.05))
+    found = []
+    for name in ("alpha", "beta"):
+        estimate = fit.estimates[name]
+        found += [estimate.value.mean(), estimate.sd.mean(), fit.draws[name][0, -1, -1]]
+    assert METHODS[method].revision == revision
+    assert found == pytest.approx(KNOWN[method, revision], rel=2e-5)

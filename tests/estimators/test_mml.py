@@ -1,0 +1,78 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy.optimize import approx_fprime
+from scipy.special import expit
+
+from irtstudy.estimators.mml import LARGEST_SLOPE
+from irtstudy.estimators.result import Status
+from tests.estimators.factor_data import binary, fit_method, peer_values
+
+
+def assert_equals_mirt(fit, est, se):
+    alpha, beta = fit.estimates["alpha"], fit.estimates["beta"]
+    assert fit.status == Status.OK
+    assert_allclose(np.append(alpha.value, beta.value), est, atol=1e-3)
+    assert_allclose(np.append(alpha.sd, beta.sd), se, atol=1e-3)
+
+
+@pytest.mark.parametrize(("data", "missing"), [("binary", 0), ("binary_missing", 0.15)])
+def test_equals_mirt_on_our_own_data(data, missing):
+    assert_equals_mirt(fit_method("mml", binary(missing=missing)), **peer_values(data, "mml"))
+
+
+@pytest.mark.parametrize("name", ["lsat7", "ecpe", "timss07_g4_aut_booklets"])
+def test_equals_the_mirt_references(shared, name):
+    truth = json.loads((shared / f"reference/mirt/{name}.json").read_text())
+    responses = pd.read_csv(shared / f"data/binary/{name}.csv")[truth["items"]].to_numpy(float)
+    fit = fit_method("mml", responses)
+    assert_equals_mirt(fit, truth["a"] + truth["b"], truth["a_se"] + truth["b_se"])
+    assert fit.diagnostics["log_likelihood"] == pytest.approx(truth["loglik"], abs=1e-3)
+    scores = fit.estimates["theta"].value[np.array(truth["eap_rows"]) - 1]
+    assert_allclose(scores, truth["eap"], atol=1e-3)
+
+
+def test_fits_a_large_booklet_design(shared):
+    responses = pd.read_csv(shared / "data/binary/pisa12_us_math.csv").to_numpy(float)
+    fit = fit_method("mml", responses)
+    assert fit.status == Status.OK
+    assert (fit.estimates["alpha"].lower > 0).all()
+
+
+def test_a_slope_that_runs_away_is_named_and_the_other_items_are_still_estimated():
+    responses = binary(60, 12)
+    responses[:, 5] = np.delete(responses, 5, axis=1).sum(axis=1) > 5
+    fit = fit_method("mml", responses)
+    assert (fit.status, fit.reason) == (Status.INADMISSIBLE, "slope without a finite estimate")
+    assert fit.items_at_fault == (5,)
+    assert fit.estimates["alpha"].value[5] == LARGEST_SLOPE
+
+    def log_likelihood(alpha):
+        nodes = np.linspace(-6, 6, 61)[:, None, None]
+        logit = alpha * (nodes - fit.estimates["beta"].value)
+        given_theta = expit((2 * responses - 1) * logit).prod(axis=2)
+        return np.log(np.exp(-(nodes.ravel() ** 2) / 2) @ given_theta).sum()
+
+    gradient = approx_fprime(fit.estimates["alpha"].value, log_likelihood)
+    assert gradient[5] > 0
+    assert_allclose(np.delete(gradient, 5), 0, atol=1e-4)
+
+
+def test_a_reversed_item_gets_the_opposite_slope_and_empty_rows_change_nothing():
+    responses = binary()
+    changed = np.vstack([np.full((3, 6), np.nan), responses])
+    changed[:, 0] = 1 - changed[:, 0]
+    before, after = (fit_method("mml", y).estimates for y in (responses, changed))
+    assert_allclose(after["alpha"].value * [-1, 1, 1, 1, 1, 1], before["alpha"].value, atol=1e-5)
+    assert_allclose(after["beta"].sd, before["beta"].sd, rtol=1e-4)
+
+
+def test_a_constant_item_is_named():
+    responses = binary(missing=0.1)
+    responses[:, 1] *= 0
+    fit = fit_method("mml", responses)
+    assert (fit.status, fit.reason) == (Status.INADMISSIBLE, "constant item")
+    assert fit.items_at_fault == (1,)
