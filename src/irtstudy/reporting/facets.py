@@ -135,7 +135,7 @@ def _grid(
 
 def _placed(part: pd.DataFrame, layout: Layout, methods: list[str]) -> pd.DataFrame:
     """Add x: the levels are evenly spaced, and the methods stand side by side at each."""
-    step = min(0.09, 0.56 / len(methods))
+    step = min(0.1, 0.68 / len(methods))
     shift = {method: step * (i - (len(methods) - 1) / 2) for i, method in enumerate(methods)}
     x = pd.Index(layout.levels).get_indexer(part[layout.along]) + part["method"].map(shift)
     return part.assign(x=x.astype(float)).sort_values("x")
@@ -161,8 +161,8 @@ def _dress(axes: Axes, layout: Layout, measure: str, limits: tuple[float, float]
         axes.axhline(_REFERENCES[measure], color="#777777", linewidth=0.7)
     if measure == "divergences":
         axes.set_yscale("symlog", linthresh=1, linscale=0.5)
-        powers = [10**i for i in range(12) if 10**i <= limits[1]]
-        axes.set_yticks([0, *powers], [f"{tick:,}" for tick in (0, *powers)])
+        ticks = [0, *(m * 10**i for i in range(10) for m in (1, 3) if m * 10**i <= limits[1])]
+        axes.set_yticks(ticks, [f"{tick:,}" for tick in ticks])
 
 
 def _note(

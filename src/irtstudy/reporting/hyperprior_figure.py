@@ -47,12 +47,12 @@ def hyperprior_figure(results: "Results") -> Figure | None:
     figure, ((left, right),) = sheet(
         results.config, priors, (1, 2), panel_height=2.1, gaps=(0, 0.4)
     )
-    tau = np.linspace(1e-6, 3 * min(max(prior.median() for prior in priors.values()), 1e6), 400)
+    tau = np.linspace(1e-6, 3 * min(prior.ppf(0.75) for prior in priors.values()), 400)
     intervals = np.array([highest_density_interval(prior) for prior in priors.values()])
     for row, ((style, prior), ends) in enumerate(zip(priors.items(), intervals, strict=True)):
         left.plot(tau, prior.pdf(tau), **style.line, markevery=(25 + 17 * row, 60), linewidth=1.3)
         right.plot(ends, [row, row], **style.line, linewidth=1.3, clip_on=False)
-        text = "{:.3g} to {:.3g}".format(*ends)
+        text = "{:.2f} to {:.2f}".format(*ends)
         right.annotate(text, (0, row), (4, 6), textcoords="offset points", size=7.5)
     left.set(xlim=(0, tau[-1]), ylim=(0, None), title="Density")
     right.set(xlim=(0, None), ylim=(len(priors) - 0.4, -0.7), yticks=[])

@@ -77,19 +77,21 @@ def draw_series(
 
     for method, rows in points.groupby("method", sort=False):
         style = styles[str(method)]
+        marks = style.line | {"linestyle": "none"}
         x, value, mcse = rows[["x", "value", "mcse"]].to_numpy(float).T
         shown = np.where((value >= low) & (value <= high), value, np.nan)
         ends = np.clip([shown - 2 * mcse, shown + 2 * mcse], *bar_range).clip(low, high)
         # All of a method's bars are one broken line, which draws much faster than errorbar's.
         bars = np.column_stack([*ends, np.full_like(x, np.nan)]).ravel()
         axes.plot(x.repeat(3), bars, color=style.colour, linewidth=0.7, solid_capstyle="butt")
-        axes.plot(x, shown, **style.line, linewidth=0.85, label=method, zorder=3)
+        axes.plot(x, shown, **style.line | {"marker": ""}, linewidth=0.75)
+        axes.plot(x, shown, **marks, label=method, zorder=3)  # no line hides a marker
         for wild, edge, step, methods in zip(
             (value < low, value > high), limits, (-lane, lane), lanes, strict=True
         ):
             if wild.any():
                 y = edge + step * (methods.index(str(method)) + 0.5)
-                axes.plot(x[wild], np.full(wild.sum(), y), **style.line | {"linestyle": "none"})
+                axes.plot(x[wild], np.full(wild.sum(), y), **marks)
                 if numbers:
                     _write_values(axes, x[wild], y, value[wild])
 

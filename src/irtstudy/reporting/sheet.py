@@ -36,7 +36,7 @@ def sheet(
     names = [shorten(style.name) for style in legend]
     widest = 0.55 + _LETTER * max(map(len, names), default=0)
     legend_lines = ceil(len(names) / int(PAGE_WIDTH / widest))
-    made = f"Study {shorten(config['name'])}, {config['replications']:,} replications."
+    made = f"Study: {shorten(config['name'])}. Replications: {config['replications']:,}."
     note_lines = [
         *textwrap.wrap(note, _NOTE_LETTERS),
         *textwrap.wrap(f"{made} {protocol(config)}", _NOTE_LETTERS),

@@ -45,8 +45,8 @@ _RC: dict[Any, Any] = {
     "legend.fontsize": 7.5,
     "legend.frameon": False,
     "lines.linewidth": 1.0,
-    "lines.markeredgewidth": 0.8,
-    "lines.markersize": 3.8,
+    "lines.markeredgewidth": 0.7,
+    "lines.markersize": 3.4,
     "pdf.fonttype": 42,  # journals refuse Type 3 fonts
     "text.parse_math": False,  # a name such as "cost $1-$5" is text
     "xtick.labelsize": 7,
@@ -91,20 +91,20 @@ class MethodStyle:
 _BUILT_IN = {
     "noncentered_cauchy": MethodStyle("Non-centered, Cauchy", BLUE, "o"),
     "noncentered_exponential": MethodStyle("Non-centered, exponential", GREEN, "s"),
-    "noncentered_invgamma": MethodStyle("Non-centered, inverse gamma", VERMILION, "D"),
+    "noncentered_invgamma": MethodStyle("Non-centered, inverse gamma", VERMILION, "d"),
     "centered_cauchy": MethodStyle("Centered, Cauchy", BLUE, "o", False, "--"),
     "centered_exponential": MethodStyle("Centered, exponential", GREEN, "s", False, "--"),
-    "centered_invgamma": MethodStyle("Centered, inverse gamma", VERMILION, "D", False, "--"),
-    "inverse_wishart": MethodStyle("Inverse Wishart", PURPLE, "P"),
-    "nonhierarchical": MethodStyle("Non-hierarchical", BLACK, "X", True, "-."),
+    "centered_invgamma": MethodStyle("Centered, inverse gamma", VERMILION, "d", False, "--"),
+    "inverse_wishart": MethodStyle("Inverse Wishart", PURPLE, "p"),
+    "nonhierarchical": MethodStyle("Non-hierarchical", BLACK, "x", True, "-."),
     "ulsmv": MethodStyle("ULSMV", ORANGE, "^", True, ":"),
     "wlsmv": MethodStyle("WLSMV", SKY, "v", True, ":"),
     "mml": MethodStyle("MML", GREY, "*", True, ":"),
-    "pairwise": MethodStyle("Pairwise", "#332288", "p"),
+    "pairwise": MethodStyle("Pairwise", "#332288", "P"),
     "stochastic_pairwise": MethodStyle("Stochastic pairwise", "#882255", "h", False, "--"),
 }
 _OTHER_COLOURS = ("#AA4499", "#44AA99", "#999933", "#CC6677", "#117733", "#6699CC", "#661100")
-_OTHER_MARKERS = ("<", ">", "d", "^", "v", "P", "X", "p", "*")
+_OTHER_MARKERS = ("<", ">", "D", "^", "v", "P", "X", "p", "*")
 
 
 def method_styles(labels: Iterable[str]) -> dict[str, MethodStyle]:
@@ -131,7 +131,10 @@ def png_bytes(figure: Figure, dpi: int = _DPI) -> bytes:
     """The figure as a PNG of 256 colours, a third of the size of a full-colour one."""
     raw, png = io.BytesIO(), io.BytesIO()
     figure.savefig(raw, format="tiff", dpi=dpi)
-    image = Image.open(raw).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
+    # It is now laid out. With any layout engine, even "none", the next save would draw it twice.
+    with mpl.rc_context({"figure.constrained_layout.use": False}):
+        figure.set_layout_engine(None)
+    image = Image.open(raw).convert("RGB").quantize()
     image.save(png, format="png", dpi=(dpi, dpi))
     return png.getvalue()
 
@@ -141,6 +144,5 @@ def save_figure(figure: Figure, stem: Path) -> None:
     """Write `stem`.png and `stem`.pdf. The same figure gives the same bytes."""
     with atomic_path(stem.with_name(f"{stem.name}.png")) as path:
         path.write_bytes(png_bytes(figure))
-    figure.set_layout_engine("none")  # it has just been laid out
     with atomic_path(stem.with_name(f"{stem.name}.pdf")) as path:
         figure.savefig(path, metadata={"CreationDate": None})
