@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from matplotlib.figure import Figure
 
+from irtstudy.atomic import atomic_path
 from irtstudy.reporting.facets import Row, facet_figure
 from irtstudy.reporting.hyperprior_figure import hyperprior_figure
 from irtstudy.reporting.shrinkage_figure import shrinkage_figure
@@ -130,11 +131,13 @@ FIGURES = {
 
 
 def draw_figures(results: "Results", folder: Path) -> None:
-    """Write each figure that applies to the study as PNG and PDF, and remove any that does not."""
+    """Write each figure that applies as PNG, PDF and a caption, and remove any that does not."""
     folder.mkdir(parents=True, exist_ok=True)
     for name, entry in FIGURES.items():
         if (figure := entry.draw(results)) is not None:
             save_figure(figure, folder / name)
+            with atomic_path(folder / f"{name}.txt") as path:
+                path.write_text(f"{entry.title}. {entry.caption}\n", encoding="utf-8")
         else:
-            for suffix in ("png", "pdf"):
+            for suffix in ("png", "pdf", "txt"):
                 (folder / f"{name}.{suffix}").unlink(missing_ok=True)
