@@ -1,6 +1,6 @@
 """The Bayesian methods: a prior, an engine, and a summary of the draws."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 
 import numpy as np
@@ -72,18 +72,22 @@ inverse_wishart = partial(_fit, "inverse_wishart")
 nonhierarchical = partial(_fit, "nonhierarchical")
 
 
-def summarise(sample: Callable[[], Sample]) -> Fit:
-    """Run a sampler, and give posterior means, central intervals and a verdict on convergence."""
+def summarise(sample: Callable[[], Sample], reported: Collection[str] | None = _REPORTED) -> Fit:
+    """Run a sampler, and give posterior means, central intervals and a verdict on convergence.
+
+    With `reported` None, every variable of the program is summarised.
+    """
     try:
         everything, sampler = sample()
     except SamplingError as error:
         return Fit(Status.FAILED, str(error))
-    draws = {name: everything[name] for name in _REPORTED if name in everything}
-    # A parameter that never moved has no R-hat, and has not converged.
-    rhats = {
-        name: np.nan_to_num(split_rhat(x), nan=np.inf, posinf=np.inf).max()
-        for name, x in draws.items()
-    }
+    names = everything if reported is None else reported
+    draws = {name: everything[name] for name in names if name in everything}
+    rhats = {}
+    for name, x in draws.items():
+        # What never moved has no R-hat: a fault in our parameters, a constant in other variables.
+        unmoved = np.inf if name in _REPORTED else 1
+        rhats[name] = np.nan_to_num(split_rhat(x), nan=unmoved, posinf=np.inf).max()
     worst = max(rhats, key=rhats.__getitem__)
     diagnostics = {
         "max_rhat": rhats[worst],

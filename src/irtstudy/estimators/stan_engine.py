@@ -76,7 +76,8 @@ def sample(
         statistics = fit.method_variables()
     runtime.progress(1.0)
 
-    draws = {name: x.reshape(mcmc.chains, mcmc.kept, -1) for name, x in variables.items()}
+    shape = (mcmc.chains, mcmc.kept, -1)
+    draws = {name: x.reshape(shape) for name, x in variables.items() if x.size}
     if "theta" in draws:
         draws["theta_joint"] = draws.pop("theta")
     for name in ("mu", "tau"):

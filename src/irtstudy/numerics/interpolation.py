@@ -1,8 +1,8 @@
 """The 2PL log likelihood of complete data, without an exp for each response.
 
-With signs s and logits eta = alpha (theta - beta), the log likelihood is
+With r = y - 1/2 and logits eta = alpha (theta - beta), the log likelihood is
 
-    sum_ij s_ij eta_ij / 2  -  sum_j G(theta_j),    G(t) = sum_i log 2 cosh(alpha_i (t - beta_i) / 2).
+    sum_ij r_ij eta_ij  -  sum_j G(theta_j),    G(t) = sum_i log 2 cosh(alpha_i (t - beta_i) / 2).
 
 The first term is two matrix-vector products. The second, and all its derivatives, are sums over
 persons of smooth functions of theta, which Chebyshev interpolation gets from 2P nodes in
@@ -14,11 +14,12 @@ and o are interpolated at P nodes, each standing for a pair of nodes +-x that sh
 Sums over persons need only the moments sum_j T_n(y_j) and sum_j x_j T_n(y_j). G is the integral
 of the interpolant of G', so the value and the gradient agree.
 
-tanh has poles at i pi / a, so the error falls as rho^-2P, with log rho = asinh(pi / a). P is chosen
-at each call to hold that below `_TOLERANCE` for the steepest item.
+tanh has poles at i pi / a, so the error falls as rho^-degree, with log rho = asinh(pi / a). An
+item's derivative adds N such errors and is itself of order sqrt N. So P is chosen at each call to
+hold sqrt(N + 50) rho^-(2P - 2) below `_TOLERANCE` for the steepest item, which keeps the gradient
+within 1e-4 of its norm.
 """
 
-import math
 from functools import cache
 from typing import NamedTuple
 
@@ -26,33 +27,31 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from irtstudy.numerics.jit import device
-from irtstudy.numerics.likelihood import ITEMS_PER_TILE, Items, Responses
+from irtstudy.numerics.likelihood import Items, Responses
 from irtstudy.numerics.simd import (
     LANES,
     LOG2,
     WIDE,
+    WIDER,
     absolute,
+    add_parts,
     aligned_zeros,
-    exp,
     exp2,
     full,
     largest,
+    leading_byte,
     load,
     log,
     maximum,
-    narrow,
     store,
     total,
     totals,
 )
 
-WIDER = WIDE
-_TOLERANCE = 5e-5
+_TOLERANCE = 1e-3
 _FEWEST_PAIRS, _MOST_PAIRS = 3, 31
 _SIZE = _MOST_PAIRS + 1  # the integral has one more term than there are nodes
 _LARGEST_LOGIT = 30.0  # at the middle of the range; keeps 2 u cosh d far from overflow
-# The steepest scaled slope that P pairs can take.
-_STEEPEST = np.pi / np.sinh(-math.log(_TOLERANCE) / (2 * np.arange(_SIZE).clip(1)))
 # Rows of `Interpolation.nodes`, and the matrices that map to them.
 _EVEN, _ODD, _INTEGRAL_EVEN, _INTEGRAL_ODD, _SLOPE_EVEN, _SLOPE_ODD = range(6)
 
@@ -60,25 +59,28 @@ _EVEN, _ODD, _INTEGRAL_EVEN, _INTEGRAL_ODD, _SLOPE_EVEN, _SLOPE_ODD = range(6)
 class Interpolation(NamedTuple):
     x: np.ndarray  # [P]: the nodes
     maps: np.ndarray  # [P, map]: matrices from moments to weights, and from values to coefficients
+    steepest: np.ndarray  # [P]: the largest a that P pairs can take
     moments: np.ndarray  # even and odd
     nodes: np.ndarray  # for each map, its result
-    partial: np.ndarray  # two rows of scratch, with one vector for each node
+    partial: np.ndarray  # scratch, with one vector for each node
     persons: np.ndarray  # x and 2y
-    sign_sums: np.ndarray  # by item
+    sums: np.ndarray  # of r, by item
     real: np.ndarray  # 1 for a person, 0 for padding
 
 
-def interpolation(responses: Responses) -> Interpolation:
-    width = responses.signs.shape[1]
+def interpolation(responses: Responses, sums: np.ndarray) -> Interpolation:
+    width = responses.packed.shape[1]
     real = aligned_zeros(width)
     real[: responses.n_persons] = 1
+    degree = (2 * np.arange(_SIZE) - 2).clip(1)
     return Interpolation(
         *_tables(),
+        np.pi / np.sinh(np.log(np.sqrt(responses.n_persons + 50) / _TOLERANCE) / degree),
         aligned_zeros(2, _SIZE),
         aligned_zeros(6, _SIZE),
-        aligned_zeros(2, _SIZE * LANES),
+        aligned_zeros(3, _SIZE * WIDE),
         aligned_zeros(2, width),
-        responses.signs.sum(axis=1, dtype=np.float32),
+        sums,
         real,
     )
 
@@ -109,11 +111,11 @@ def _tables() -> tuple[np.ndarray, np.ndarray]:
 
 @device
 def choose_nodes(
-    responses: Responses, items: Items, theta: np.ndarray
+    responses: Responses, items: Items, work: Interpolation, theta: np.ndarray
 ) -> tuple[int, np.float32, np.float32]:
     """P, and the middle and half-width of theta's range. P is 0 if interpolation will not do."""
     highest = below = full(1e-3, WIDE)
-    for person in range(0, responses.signs.shape[1], WIDE):
+    for person in range(0, responses.packed.shape[1], WIDE):
         ability = load(theta, person, WIDE)
         highest, below = maximum(highest, ability), maximum(below, 0.0 - ability)
     high, low = largest(highest), -largest(below)
@@ -124,10 +126,10 @@ def choose_nodes(
         steepest = maximum(steepest, alpha)
         farthest = maximum(farthest, absolute(alpha * (middle - load(items.beta, item, LANES))))
     slope = largest(steepest) * radius
-    if not (slope <= _STEEPEST[_MOST_PAIRS] and largest(farthest) <= _LARGEST_LOGIT):
+    if not (slope <= work.steepest[_MOST_PAIRS] and largest(farthest) <= _LARGEST_LOGIT):
         return 0, middle, radius
     pairs = _FEWEST_PAIRS
-    while slope > _STEEPEST[pairs]:
+    while slope > work.steepest[pairs]:
         pairs += 1
     return pairs, middle, radius
 
@@ -174,8 +176,8 @@ def _moments(
         store(work.persons[1], person, twice_y)
         previous, current = real * twice_y * 0.5, real  # T_-1 = T_1, and T_0
         for at in range(0, (pairs + 1) * LANES, LANES):
-            store(even, at, load(even, at, LANES) + narrow(current))
-            store(odd, at, load(odd, at, LANES) + narrow(x * current))
+            store(even, at, add_parts(load(even, at, LANES), current))
+            store(odd, at, add_parts(load(odd, at, LANES), x * current))
             previous, current = current, twice_y * current - previous
     for term in range(0, pairs + 1, LANES):
         store(work.moments[0], term, totals(even, term))
@@ -208,29 +210,26 @@ def _apply(
 def _linear_term(
     responses: Responses, items: Items, theta: np.ndarray, gradient: np.ndarray
 ) -> None:
-    """Add signs' alpha / 2 to the gradient, and leave signs theta in `items.partial[0]`."""
-    signs, width = responses.signs, responses.signs.shape[1]
-    for item in range(0, responses.n_items, ITEMS_PER_TILE):
-        a0 = full(items.alpha[item], LANES) * 0.5
-        a1 = full(items.alpha[item + 1], LANES) * 0.5
-        a2 = full(items.alpha[item + 2], LANES) * 0.5
-        a3 = full(items.alpha[item + 3], LANES) * 0.5
-        a4 = full(items.alpha[item + 4], LANES) * 0.5
-        t0 = t1 = t2 = t3 = t4 = full(0, LANES)
+    """Add r' alpha to the gradient, and leave r theta in `items.residual_theta`."""
+    for item in range(0, responses.n_items, 4):
+        packed = responses.packed[item >> 2]
+        a0, a1 = items.alpha[item], items.alpha[item + 1]
+        a2, a3 = items.alpha[item + 2], items.alpha[item + 3]
+        t0 = t1 = t2 = t3 = full(0, LANES)
         for person in range(0, responses.n_persons, LANES):
-            at = item * width + person
-            s0, s1 = load(signs, at, LANES), load(signs, at + width, LANES)
-            s2, s3 = load(signs, at + 2 * width, LANES), load(signs, at + 3 * width, LANES)
-            s4, ability = load(signs, at + 4 * width, LANES), load(theta, person, LANES)
-            t0, t1, t2 = t0 + s0 * ability, t1 + s1 * ability, t2 + s2 * ability
-            t3, t4 = t3 + s3 * ability, t4 + s4 * ability
+            four, ability = load(packed, person, LANES), load(theta, person, LANES)
+            r0, r1 = leading_byte(four, 0), leading_byte(four, 1)
+            r2, r3 = leading_byte(four, 2), leading_byte(four, 3)
+            t0, t1 = t0 + r0 * ability, t1 + r1 * ability
+            t2, t3 = t2 + r2 * ability, t3 + r3 * ability
             before = load(gradient, person, LANES)
-            store(gradient, person, before + a0 * s0 + a1 * s1 + a2 * s2 + a3 * s3 + a4 * s4)
+            store(gradient, person, before + a0 * r0 + a1 * r1 + a2 * r2 + a3 * r3)
         store(items.partial[0], item * LANES, t0)
         store(items.partial[0], (item + 1) * LANES, t1)
         store(items.partial[0], (item + 2) * LANES, t2)
         store(items.partial[0], (item + 3) * LANES, t3)
-        store(items.partial[0], (item + 4) * LANES, t4)
+    for item in range(0, responses.n_items, LANES):
+        store(items.residual_theta, item, totals(items.partial[0], item))
 
 
 @device
@@ -242,33 +241,39 @@ def _item_terms(
     middle: np.float32,
     radius: np.float32,
 ) -> float:
-    """The items' derivatives, 2G' at the nodes (in `work.partial`), and the linear term - N G(0)."""
+    """Set the items' derivatives and 2G' at the nodes. Give the linear term less N G(middle)."""
     x, even_weight, odd_weight = work.x[pairs], work.nodes[_EVEN], work.nodes[_ODD]
     slope_even, slope_odd = work.partial[0], work.partial[1]
     _clear(work, pairs)
     result = -LOG2 * responses.n_answers
-    for item in range(0, responses.n_items, LANES):
-        alpha, beta = load(items.alpha, item, LANES), load(items.beta, item, LANES)
+    for item in range(0, responses.n_items, WIDE):
+        alpha, beta = load(items.alpha, item, WIDE), load(items.beta, item, WIDE)
         a = alpha * (radius * np.float32(1 / LOG2))
-        growth = exp(alpha * (middle - beta))
+        growth = exp2(alpha * (middle - beta) * (1 / LOG2))
         twice_cosh, twice_sinh = growth + 1.0 / growth, growth - 1.0 / growth
-        tanh_sum = x_tanh_sum = full(0, LANES)
+        # Two loops, as the CPU overlaps short chains of dependent operations better than long ones.
         for node in range(pairs):
-            u = exp2(a * x[node])
+            store(work.partial[2], node * WIDE, exp2(a * x[node]))
+        even_sum = odd_sum = x_even_sum = x_odd_sum = full(0, WIDE)
+        for node in range(pairs):
+            u = load(work.partial[2], node * WIDE, WIDE)
             inverse = 1.0 / (1.0 + u * (twice_cosh + u))
-            even, odd = (u * twice_sinh) * inverse, (u * u - 1.0) * inverse
-            tanh_sum += even_weight[node] * even + odd_weight[node] * odd
-            x_tanh_sum += x[node] * (even_weight[node] * odd + odd_weight[node] * even)
+            even = u * inverse  # short of the factor 2 sinh d
+            odd = u * even - inverse
+            even_sum += even_weight[node] * even
+            odd_sum += odd_weight[node] * odd
+            x_even_sum += (x[node] * odd_weight[node]) * even
+            x_odd_sum += (x[node] * even_weight[node]) * odd
             at = node * LANES
-            store(slope_even, at, load(slope_even, at, LANES) + alpha * even)
-            store(slope_odd, at, load(slope_odd, at, LANES) + alpha * odd)
-        signs, signs_theta = load(work.sign_sums, item, LANES), totals(items.partial[0], item)
-        theta_tanh_sum = middle * tanh_sum + radius * x_tanh_sum
-        store(items.residual, item, 0.5 * (signs - tanh_sum))
-        store(items.residual_theta, item, 0.5 * (signs_theta - theta_tanh_sum))
-        twice_log_cosh = log(0.25 * twice_cosh + 0.5)  # of d / 2
-        linear = alpha * (signs_theta - beta * signs)
-        result += 0.5 * total(linear - responses.n_persons * twice_log_cosh)
+            store(slope_even, at, add_parts(load(slope_even, at, LANES), alpha * twice_sinh * even))
+            store(slope_odd, at, add_parts(load(slope_odd, at, LANES), alpha * odd))
+        sums, sums_theta = load(work.sums, item, WIDE), load(items.residual_theta, item, WIDE)
+        tanh_sum = twice_sinh * even_sum + odd_sum
+        theta_tanh_sum = middle * tanh_sum + radius * (twice_sinh * x_even_sum + x_odd_sum)
+        store(items.residual, item, sums - 0.5 * tanh_sum)
+        store(items.residual_theta, item, sums_theta - 0.5 * theta_tanh_sum)
+        log_cosh = 0.5 * log(0.25 * twice_cosh + 0.5)  # of d / 2
+        result += total(alpha * (sums_theta - beta * sums) - responses.n_persons * log_cosh)
     return result
 
 

@@ -26,7 +26,7 @@ _INNER_OPTIONS = _OPTIONS | {"_nrt": False, "no_cpython_wrapper": True, "no_cfun
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code in the user's cache."""
     # numba notices edits to the function's own file only, so the folder covers what it imports.
-    sources = sorted(_with_imports(Path(inspect.getfile(function))))
+    sources = sorted(_with_imports(Path(inspect.getfile(function))), key=lambda path: path.name)
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
     settings: Any = numba.config
     previous = settings.CACHE_DIR

@@ -1,8 +1,8 @@
 """The 2PL log likelihood and its gradient, one response at a time.
 
-With s = +1 for a right answer, -1 for a wrong one and 0 for none, x = s alpha (theta - beta):
+With r = y - 1/2 for an answer and 0 for none, and x = 2 r alpha (theta - beta):
 
-    log P = min(x, 0) - log(1 + e^-|x|),    d log P / d logit = s logistic(-x).
+    log P = min(x, 0) - log(1 + e^-|x|),    d log P / d logit = 2 r logistic(-x).
 """
 
 from typing import NamedTuple
@@ -14,14 +14,17 @@ from irtstudy.numerics.simd import (
     LANES,
     LOG2,
     WIDE,
+    WIDER,
     absolute,
+    add_parts,
     aligned_zeros,
     exp2,
     full,
+    leading_byte,
     load,
     log,
+    maximum,
     minimum,
-    narrow,
     padded,
     store,
     total,
@@ -31,12 +34,10 @@ from irtstudy.numerics.simd import (
 
 # One log serves a running product of factors up to 2, which overflows float32 after 127.
 _BLOCK = 64 * WIDE
-# The linear pass of `interpolation` takes this many items at a time.
-ITEMS_PER_TILE = 5
 
 
 class Responses(NamedTuple):
-    signs: np.ndarray  # items x persons, padded with zeros
+    packed: np.ndarray  # items / 4 x persons: r as the leading byte of a float, four to a word
     n_persons: int
     n_items: int
     n_answers: int
@@ -49,19 +50,24 @@ class Items(NamedTuple):
     beta: np.ndarray
     residual: np.ndarray  # the sum over persons of y - P
     residual_theta: np.ndarray  # the sum over persons of (y - P) theta
-    partial: np.ndarray  # two rows of scratch, with one vector for each item
+    partial: np.ndarray  # scratch
 
 
-def pack(responses: np.ndarray) -> tuple[Responses, Items]:
-    """Lay out persons x items `responses` (0, 1, NaN) for the kernels."""
+def pack(responses: np.ndarray) -> tuple[Responses, Items, np.ndarray]:
+    """Lay out persons x items `responses` (0, 1, NaN). Also gives each item's sum of r."""
     n_persons, n_items = responses.shape
-    length = padded(padded(n_items, ITEMS_PER_TILE), WIDE)
-    signs = aligned_zeros(length, padded(n_persons, WIDE), dtype=np.int8)
-    signs[:n_items, :n_persons] = (responses == 1).T
-    signs[:n_items, :n_persons] -= (responses == 0).T
-    alpha, beta, residual, residual_theta = aligned_zeros(4, length)
-    items = Items(alpha, beta, residual, residual_theta, aligned_zeros(2, length * LANES))
-    return Responses(signs, n_persons, n_items, int(np.count_nonzero(signs))), items
+    length = padded(n_items, WIDE)
+    codes = np.zeros((padded(n_persons, WIDER), padded(n_items, 4)), np.uint8)
+    right, wrong = responses == 1, responses == 0
+    codes[:n_persons, :n_items] = right * np.uint8(0x3F) + wrong * np.uint8(0xBF)
+    packed = aligned_zeros(codes.shape[1] // 4, len(codes))
+    packed.view(np.uint32)[:] = codes.view("<u4").T
+    alpha, beta, residual, residual_theta, sums = aligned_zeros(5, length)
+    sums[:n_items] = (right.sum(axis=0) - wrong.sum(axis=0)) / 2
+    items = Items(
+        alpha, beta, residual, residual_theta, aligned_zeros(4, max(length * LANES, _BLOCK))
+    )
+    return Responses(packed, n_persons, n_items, int(np.count_nonzero(codes))), items, sums
 
 
 @device
@@ -69,30 +75,41 @@ def direct_log_likelihood(
     responses: Responses, items: Items, theta: np.ndarray, gradient: np.ndarray
 ) -> float:
     """Add the derivatives by theta to `gradient`, and put those of the items in `items`."""
-    width = responses.signs.shape[1]
+    width = responses.packed.shape[1]
+    logits, powers = items.partial[2], items.partial[3]
     # Each missing or padded cell adds log(1/2) below.
     result = LOG2 * (responses.n_items * width - responses.n_answers)
     for item in range(responses.n_items):
-        signs, alpha = responses.signs[item], items.alpha[item]
-        slope = full(alpha * (1 / LOG2), WIDE)  # logits in base 2 save a multiplication in exp
+        packed, byte, alpha = responses.packed[item >> 2], item & 3, items.alpha[item]
+        slope = full(alpha * (2 / LOG2), WIDE)  # logits in base 2 save a multiplication in exp
         intercept = slope * items.beta[item]
-        residuals = residuals_theta = full(0, WIDE)
+        halves = halves_theta = full(0, WIDE)
         for block in range(0, width, _BLOCK):
             product, negative_part = full(1, WIDE), full(0, WIDE)
-            for person in range(block, min(block + _BLOCK, width), WIDE):
-                sign, ability = load(signs, person, WIDE), load(theta, person, WIDE)
-                x = sign * (slope * ability - intercept)
-                e = exp2(0.0 - minimum(absolute(x), 60.0))
-                product *= 1.0 + e
+            people = range(block, min(block + _BLOCK, width), WIDE)
+            # Three loops, as the CPU overlaps short chains of dependent operations best.
+            for person in people:
+                r = leading_byte(load(packed, person, WIDE), byte)
+                x = r * (slope * load(theta, person, WIDE) - intercept)
                 negative_part += minimum(x, 0.0)
-                residual = sign * where_negative(x, 1.0, e) / (1.0 + e)
-                residuals += residual
-                residuals_theta += residual * ability
-                store(gradient, person, load(gradient, person, WIDE) + alpha * residual)
+                store(logits, person - block, x)
+            for person in people:
+                x = load(logits, person - block, WIDE)
+                store(powers, person - block, exp2(maximum(0.0 - absolute(x), -60.0)))
+            for person in people:
+                r = leading_byte(load(packed, person, WIDE), byte)
+                x, e = load(logits, person - block, WIDE), load(powers, person - block, WIDE)
+                product *= 1.0 + e
+                half_residual = r * where_negative(x, 1.0, e) / (1.0 + e)
+                halves += half_residual
+                halves_theta += half_residual * load(theta, person, WIDE)
+                store(
+                    gradient, person, load(gradient, person, WIDE) + half_residual * (alpha + alpha)
+                )
             result += total(negative_part * LOG2 - log(product))
-        store(items.partial[0], item * LANES, narrow(residuals))
-        store(items.partial[1], item * LANES, narrow(residuals_theta))
+        store(items.partial[0], item * LANES, add_parts(full(0, LANES), halves))
+        store(items.partial[1], item * LANES, add_parts(full(0, LANES), halves_theta))
     for item in range(0, responses.n_items, LANES):
-        store(items.residual, item, totals(items.partial[0], item))
-        store(items.residual_theta, item, totals(items.partial[1], item))
+        store(items.residual, item, 2.0 * totals(items.partial[0], item))
+        store(items.residual_theta, item, 2.0 * totals(items.partial[1], item))
     return result

@@ -1,8 +1,8 @@
 """One transition of Stan's No-U-Turn sampler, for any log density.
 
-Multinomial NUTS with a diagonal metric, as in Betancourt (2017): biased progressive sampling between
-doublings, and the generalised U-turn test with its two checks across subtrees. Momenta are held
-divided by their SDs, so that kinetic energy and U-turn tests are plain dot products.
+Multinomial NUTS with a diagonal metric: biased progressive sampling between doublings, and the
+generalised U-turn test with its two checks across subtrees. Momenta are held divided by their SDs,
+so that kinetic energy and U-turn tests are plain dot products.
 
 The tree is built leaf by leaf and nothing is copied. A leapfrog step writes to a row that is not in
 use, and the trailing bits of a leaf's number tell which subtrees it opens or closes.

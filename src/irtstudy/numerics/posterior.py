@@ -37,15 +37,17 @@ class Posterior(NamedTuple):
 
 
 def posterior(responses: np.ndarray, prior: Prior) -> Posterior:
-    packed, items = pack(responses)
-    first = packed.signs.shape[1]
-    second = first + padded(packed.n_items)
-    hyper = second + padded(packed.n_items)
+    answers, items, sums = pack(responses)
+    first = answers.packed.shape[1]
+    second = first + padded(answers.n_items)
+    hyper = second + padded(answers.n_items)
     free = aligned_zeros(padded(hyper + 5, WIDE))
-    free[: packed.n_persons] = 1
-    free[first : first + packed.n_items] = free[second : second + packed.n_items] = 1
+    free[: answers.n_persons] = 1
+    free[first : first + answers.n_items] = free[second : second + answers.n_items] = 1
     free[hyper : hyper + 5] = prior.family != FIXED
-    return Posterior(prior, packed, items, interpolation(packed), free, first, second, hyper)
+    return Posterior(
+        prior, answers, items, interpolation(answers, sums), free, first, second, hyper
+    )
 
 
 @device
@@ -86,13 +88,15 @@ def log_density(model: Posterior, position: np.ndarray, gradient: np.ndarray) ->
         squares += theta * theta
         store(gradient, person, 0.0 - theta)
     result = -0.5 * total(squares)
+    if not math.isfinite(result):  # a NaN would stay behind in the scratch memory's padding
+        return -math.inf
     mu, raw = _second_level(model, position)
     factor = cholesky(prior, raw)
     _set_items(model, position, mu, factor)
 
-    choice = choose_nodes(responses, items, position)
+    work = model.interpolation
+    choice = choose_nodes(responses, items, work, position)
     if choice[0] and responses.n_answers == responses.n_persons * responses.n_items:
-        work = model.interpolation
         result += interpolated_log_likelihood(responses, items, work, choice, position, gradient)
     else:
         result += direct_log_likelihood(responses, items, position, gradient)

@@ -2,8 +2,8 @@
 
 The sampler's loops run a handful of times each, where the compiler's own vectoriser spends more
 on set-up and remainders than on the work. A `Vector` is an LLVM vector, so LLVM maps it to AVX2,
-AVX-512 or NEON. It has + - * / with vectors and numbers, abs, min and max. Loads and stores check
-no bounds: arrays come from `aligned_zeros`, with lengths from `padded`.
+AVX-512 or NEON. It has + - * / with vectors and numbers, and the functions here. Loads and stores
+check no bounds: arrays come from `aligned_zeros`, with lengths from `padded`.
 """
 
 import math
@@ -25,11 +25,11 @@ LANES = (
 )
 # Two registers at a time, where one chain of dependent operations would leave the CPU waiting.
 WIDE = 2 * LANES
+WIDER = 4 * LANES
 
 LOG2 = math.log(2)
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _ROUNDER = 1.5 * 2**23  # adding it leaves the nearest integer in a float32's low bits
-_FAST = ("contract", "nsz")
 
 
 def padded(length: int, width: int = LANES) -> int:
@@ -87,48 +87,44 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, widt
     return builder.bitcast(builder.gep(data, [index], inbounds=True), pointer)
 
 
-def _choose(comparison: str) -> Callable[..., Any]:
+def _arithmetic(instruction: str) -> Callable[..., Any]:
+    return lambda builder, a, b: getattr(builder, instruction)(a, b, flags=("contract", "nsz"))
+
+
+def _choice(comparison: str) -> Callable[..., Any]:
+    # As in Python's min and max, a NaN in the first argument comes through.
     return lambda builder, a, b: builder.select(builder.fcmp_ordered(comparison, b, a), b, a)
 
 
-_OPERATIONS: dict[str, Callable[..., Any]] = {
-    "add": lambda builder, a, b: builder.fadd(a, b, flags=_FAST),
-    "sub": lambda builder, a, b: builder.fsub(a, b, flags=_FAST),
-    "mul": lambda builder, a, b: builder.fmul(a, b, flags=_FAST),
-    "truediv": lambda builder, a, b: builder.fdiv(a, b),
-    # As in Python, a NaN in the first argument comes through.
-    "min": _choose("<"),
-    "max": _choose(">"),
-}
-
-
-def _register(function: Any, operation: Callable[..., Any]) -> None:
-    @type_callable(function)
-    def infer(context: Any) -> Any:
-        return lambda a, b: next((kind for kind in (a, b) if isinstance(kind, Vector)), None)
-
-    @lower_builtin(function, Vector, Vector)
-    @lower_builtin(function, Vector, types.Number)
-    @lower_builtin(function, types.Number, Vector)
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        width = signature.return_type.width
-        pairs = zip(values, signature.args, strict=True)
-        return operation(builder, *(_as_vector(context, builder, *pair, width) for pair in pairs))
-
-
-for _name in ("add", "sub", "mul", "truediv"):
-    _register(getattr(operator, _name), _OPERATIONS[_name])
-    _register(getattr(operator, f"i{_name}"), _OPERATIONS[_name])
-
-
-def _lanewise(arity: int, operation: Callable[..., Any]) -> Any:
-    """A function of a vector and further vectors or numbers."""
+def _on_vectors(operation: Callable[..., Any]) -> Callable[..., Any]:
+    """The code generator that applies `operation` after spreading numbers over all lanes."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         width = signature.return_type.width
         pairs = zip(values, signature.args, strict=True)
         return operation(builder, *(_as_vector(context, builder, *pair, width) for pair in pairs))
 
+    return generate
+
+
+def _define_operator(function: Any, operation: Callable[..., Any]) -> None:
+    @type_callable(function)
+    def infer(context: Any) -> Any:
+        return lambda a, b: next((kind for kind in (a, b) if isinstance(kind, Vector)), None)
+
+    for kinds in ((Vector, Vector), (Vector, types.Number), (types.Number, Vector)):
+        lower_builtin(function, *kinds)(_on_vectors(operation))
+
+
+for _name in ("add", "sub", "mul", "truediv"):
+    for _operator in (_name, f"i{_name}"):
+        _define_operator(getattr(operator, _operator), _arithmetic(f"f{_name[-3:]}"))
+_add = _arithmetic("fadd")
+
+
+def _lanewise(arity: int, operation: Callable[..., Any]) -> Any:
+    """A function of a vector and further vectors or numbers."""
+    generate = _on_vectors(operation)
     definitions: dict[int, Any] = {
         1: lambda typing, a: (a(a), generate),
         2: lambda typing, a, b: (a(a, b), generate),
@@ -155,8 +151,8 @@ def _binary_exponent(builder: Any, value: Any) -> Any:
     return builder.sitofp(builder.ashr(above_root_half, _each(value, 23)), value.type)
 
 
-minimum = _lanewise(2, _OPERATIONS["min"])
-maximum = _lanewise(2, _OPERATIONS["max"])
+minimum = _lanewise(2, _choice("<"))
+maximum = _lanewise(2, _choice(">"))
 absolute = _lanewise(1, lambda builder, a: _call(builder, "fabs", a))
 # where_negative(x, a, b) is a in the lanes where x < 0, and b in the others.
 where_negative = _lanewise(
@@ -166,6 +162,22 @@ where_negative = _lanewise(
 _rounded = _lanewise(1, lambda builder, a: _call(builder, "arithmetic.fence", a))
 _times_power = _lanewise(2, _scale_by_power)
 _exponent = _lanewise(1, _binary_exponent)
+
+
+@intrinsic
+def leading_byte(typing: Any, vector: Any, byte: Any) -> Any:
+    """The floats whose sign and exponent are one byte of each lane: 0x3F is 0.5, 0xBF is -0.5."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        bits, left = (
+            _bits(builder, values[0]),
+            builder.sub(_INT(24), builder.mul(values[1], _INT(8))),
+        )
+        single = builder.insert_element(_constant(_INT, [0]), left, _INT(0))
+        shifted = builder.shl(bits, _shuffle(builder, single, single, [0] * vector.width))
+        return builder.bitcast(builder.and_(shifted, _each(bits, -(1 << 24))), values[0].type)
+
+    return vector(vector, types.int32), generate
 
 
 @intrinsic(prefer_literal=True)
@@ -178,14 +190,11 @@ def full(typing: Any, value: Any, width: Any) -> Any:
 
 @intrinsic(prefer_literal=True)
 def load(typing: Any, array: Any, index: Any, width: Any) -> Any:
-    """array[index : index + width], of float32 or int8."""
+    """array[index : index + width] of a float32 array, counted as if it were flat."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         address = _address(context, builder, array, values[0], values[1], width.literal_value)
-        vector = builder.load(address, align=1)
-        if array.dtype == types.int8:
-            return builder.sitofp(vector, ir.VectorType(_FLOAT, width.literal_value))
-        return vector
+        return builder.load(address, align=1)
 
     return Vector(width.literal_value)(array, types.intp, width), generate
 
@@ -199,32 +208,33 @@ def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
     return types.void(array, types.intp, vector), generate
 
 
-def _fold(builder: Any, operation: Callable[..., Any], vector: Any, width: int) -> Any:
-    while (half := vector.type.count // 2) >= width:
-        halves = (_shuffle(builder, vector, vector, range(at, at + half)) for at in (0, half))
-        vector = operation(builder, *halves)
-    return vector
-
-
 def _reduction(operation: Callable[..., Any]) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.extract_element(_fold(builder, operation, values[0], 1), _INT(0))
+        vector = values[0]
+        while half := vector.type.count // 2:
+            halves = (_shuffle(builder, vector, vector, range(at, at + half)) for at in (0, half))
+            vector = operation(builder, *halves)
+        return builder.extract_element(vector, _INT(0))
 
     return intrinsic(lambda typing, vector: (types.float32(vector), generate))
 
 
-total = _reduction(_OPERATIONS["add"])
-largest = _reduction(_OPERATIONS["max"])
+total = _reduction(_add)
+largest = _reduction(_choice(">"))
 
 
 @intrinsic
-def narrow(typing: Any, vector: Any) -> Any:
-    """Add a wide vector's parts, down to LANES."""
+def add_parts(typing: Any, start: Any, vector: Any) -> Any:
+    """Add each part of a wider vector to `start`: in turn, so that products fuse with the sums."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _fold(builder, _OPERATIONS["add"], values[0], LANES)
+        result, whole = values
+        for at in range(0, vector.width, start.width):
+            part = _shuffle(builder, whole, whole, range(at, at + start.width))
+            result = _add(builder, result, part)
+        return result
 
-    return Vector(LANES)(vector), generate
+    return start(start, vector), generate
 
 
 @intrinsic
@@ -254,8 +264,9 @@ def exp2(x: Any) -> Any:
     """2^x for |x| <= 125, to 2e-7: a degree-5 polynomial of the fraction, times exponent bits."""
     rounded = _rounded(x + _ROUNDER)
     f = x - _rounded(rounded - _ROUNDER)
-    high = (0.0013264727 * f + 0.0096715126) * f + 0.055507337
-    return _times_power(((high * f + 0.24022242) * f + 0.69314698) * f + 1.0, rounded)
+    square = f * f  # Estrin's scheme, for a shorter chain than Horner's
+    high = (0.0013264727 * f + 0.0096715126) * square + (0.055507337 * f + 0.24022242)
+    return _times_power(high * square + (0.69314698 * f + 1.0), rounded)
 
 
 @device
