@@ -11,6 +11,7 @@ import numpy as np
 from irtstudy.estimators.asymptotic import two_pl_estimates
 from irtstudy.estimators.ordinal.least_squares import fit_least_squares
 from irtstudy.estimators.ordinal.model import FactorModel
+from irtstudy.estimators.ordinal.pairwise import fit_pairwise
 from irtstudy.estimators.ordinal.solution import (
     Solution,
     Verdict,
@@ -18,9 +19,10 @@ from irtstudy.estimators.ordinal.solution import (
     singular,
     unidentified,
 )
+from irtstudy.estimators.ordinal.stochastic import fit_stochastic
 from irtstudy.estimators.ordinal.tables import PairTables, as_bytes
 from irtstudy.estimators.result import Estimate, Fit, Runtime
-from irtstudy.estimators.settings import LeastSquares
+from irtstudy.estimators.settings import Factor, LeastSquares, Stochastic
 
 PROBIT_TO_LOGIT = 1.7
 # A loading of 1 or more has no finite slope. Such a fit is inadmissible, and stores this one's.
@@ -42,6 +44,21 @@ def _least_squares(
 
 ulsmv = partial(_least_squares, False)
 wlsmv = partial(_least_squares, True)
+
+
+def pairwise(
+    responses: np.ndarray, settings: Factor, seed: np.random.SeedSequence, runtime: Runtime
+) -> Fit:
+    return _fit(partial(fit_pairwise, runtime=runtime), responses, settings.pattern, seed)
+
+
+def stochastic_pairwise(
+    responses: np.ndarray, settings: Stochastic, seed: np.random.SeedSequence, runtime: Runtime
+) -> Fit:
+    # Not `seed.spawn`, which would give the same call another stream the second time.
+    own = np.random.SeedSequence(seed.generate_state(4))
+    estimator = partial(fit_stochastic, gamma=settings.gamma, seed=own, runtime=runtime)
+    return _fit(estimator, responses, settings.pattern, seed)
 
 
 def _fit(

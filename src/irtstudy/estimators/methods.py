@@ -35,6 +35,8 @@ METHODS = {
     "ulsmv": Method("limited_information:ulsmv", s.LeastSquares),
     "wlsmv": Method("limited_information:wlsmv", s.LeastSquares),
     "mml": Method("mml:mml", s.Settings),
+    "pairwise": Method("limited_information:pairwise", s.Factor),
+    "stochastic_pairwise": Method("limited_information:stochastic_pairwise", s.Stochastic),
 }
 
 

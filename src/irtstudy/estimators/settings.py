@@ -74,5 +74,9 @@ class Factor(Settings):
     )
 
 
+class Stochastic(Factor):
+    gamma: float = Field(0.1, ge=0.001, le=1, description="the share of pairs drawn at each step")
+
+
 class LeastSquares(Factor):
     sem_engine: Literal["scipy", "semopy"] = "scipy"

@@ -20,11 +20,23 @@ CDF, DENSITY, BY_ROW, BY_COLUMN = range(4)
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(8)
 _PANEL_RATIO = 0.6
+_SMALLEST_PROBABILITY = 1e-10
 
 
 @device
 def normal_cdf(x: float) -> float:
     return 0.5 * math.erfc(-x * math.sqrt(0.5))
+
+
+@device
+def _decay(x: float) -> float:
+    """exp(-x) to 1e-14 for x >= 0, as a short series to the 64th power: no call, so it pipelines."""
+    y = min(x, 40.0) / -64
+    value = 1 / 720 + y * (1 / 5040 + y / 40320)
+    value = 1 + y * (1 + y * (1 / 2 + y * (1 / 6 + y * (1 / 24 + y * (1 / 120 + y * value)))))
+    for _ in range(6):
+        value *= value
+    return value
 
 
 @device
@@ -44,16 +56,17 @@ def fill_grid(rows: np.ndarray, columns: np.ndarray, rho: float, grid: np.ndarra
     while top > max(end, 1e-8):
         bottom = max(top * _PANEL_RATIO, end)
         half = (top - bottom) / 2
-        for node in range(len(_NODES)):
-            square = (bottom + half * (1 + _NODES[node])) ** 2
-            weight = sign * half * _WEIGHTS[node] / (math.pi * (1 + square))
-            along = (1 + square) / 8
-            across = along / square
-            for a in range(1, len(rows) - 1):
-                for b in range(1, len(columns) - 1):
-                    h, k = rows[a, 0], sign * columns[b, 0]
-                    exponent = across * (h - k) ** 2 + along * (h + k) ** 2
-                    grid[CDF, a, b] += weight * math.exp(-exponent)
+        for a in range(1, len(rows) - 1):
+            for b in range(1, len(columns) - 1):
+                h, k = rows[a, 0], sign * columns[b, 0]
+                area = 0.0
+                for node in range(len(_NODES)):
+                    square = (bottom + half * (1 + _NODES[node])) ** 2
+                    exponent = (1 + square) / (8 * square) * (h - k) ** 2 + (1 + square) / 8 * (
+                        h + k
+                    ) ** 2
+                    area += _WEIGHTS[node] / (1 + square) * _decay(exponent)
+                grid[CDF, a, b] += sign * half / math.pi * area
         top = bottom
 
     variance = 1 - rho * rho
@@ -85,6 +98,12 @@ def rectangle(grid: np.ndarray, layer: int, a: int, b: int) -> float:
     """A layer's double difference: of CDF, the probability between cuts a, a + 1 and b, b + 1."""
     upper = grid[layer, a + 1, b + 1] - grid[layer, a + 1, b]
     return upper - (grid[layer, a, b + 1] - grid[layer, a, b])
+
+
+@device
+def cell_probability(grid: np.ndarray, a: int, b: int) -> float:
+    """That probability, kept smoothly above the rounding error of a difference of numbers near 1."""
+    return rectangle(grid, CDF, a, b) + _SMALLEST_PROBABILITY
 
 
 @device

@@ -7,8 +7,8 @@ missing answer. Its cuts (-inf, its thresholds, inf) are as many, and lie at the
 import numpy as np
 
 from irtstudy.numerics.bivariate_normal import (
-    CDF,
     DENSITY,
+    cell_probability,
     fill_grid,
     fill_slopes,
     rectangle,
@@ -17,8 +17,6 @@ from irtstudy.numerics.bivariate_normal import (
 from irtstudy.numerics.jit import kernel
 
 LARGEST_CORRELATION = 0.999
-# A cell's probability is a difference of numbers near 1, so below this it is rounding error.
-SMALLEST_PROBABILITY = 1e-14
 MOST_CATEGORIES = 30
 
 
@@ -36,19 +34,17 @@ def polychorics(
         for iteration in range(80):
             fill_grid(rows, columns, rho, grid)
             score = information = total = 0.0
-            impossible = False
             for a in range(len(rows) - 1):
                 for b in range(len(columns) - 1):
                     count = counts[starts[i] + a, starts[j] + b]
-                    probability = rectangle(grid, CDF, a, b)
+                    probability, slope = (
+                        cell_probability(grid, a, b),
+                        rectangle(grid, DENSITY, a, b),
+                    )
                     total += count
-                    if probability > SMALLEST_PROBABILITY:
-                        slope = rectangle(grid, DENSITY, a, b)
-                        score += count * slope / probability
-                        information += slope * slope / probability
-                    elif count > 0:
-                        impossible = True
-            step = -2 * rho if impossible else score / (total * information)
+                    score += count * slope / probability
+                    information += slope * slope / probability
+            step = score / (total * information)
             if abs(step) < 1e-9 or high - low < 1e-9:
                 break
             if step > 0 or (np.isnan(step) and rho > 0):
@@ -75,13 +71,11 @@ def cell_scores(
         fill_slopes(rows, columns, rho[pair], grid)
         for a in range(len(rows) - 1):
             for b in range(len(columns) - 1):
-                probability = rectangle(grid, CDF, a, b)
-                if probability > SMALLEST_PROBABILITY:
-                    row, column = starts[i] + a, starts[j] + b
-                    slopes = rectangle_slopes(grid, a, b)
-                    scores[0, row, column] = rectangle(grid, DENSITY, a, b) / probability
-                    scores[0, column, row] = scores[0, row, column]
-                    for side in range(2):
-                        scores[1 + side, row, column] = slopes[side] / probability
-                        scores[1 + side, column, row] = slopes[2 + side] / probability
+                row, column = starts[i] + a, starts[j] + b
+                probability, slopes = cell_probability(grid, a, b), rectangle_slopes(grid, a, b)
+                scores[0, row, column] = rectangle(grid, DENSITY, a, b) / probability
+                scores[0, column, row] = scores[0, row, column]
+                for side in range(2):
+                    scores[1 + side, row, column] = slopes[side] / probability
+                    scores[1 + side, column, row] = slopes[2 + side] / probability
     return scores

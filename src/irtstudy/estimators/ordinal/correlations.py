@@ -45,8 +45,7 @@ def correlation_influence(tables: PairTables, rho: np.ndarray) -> np.ndarray:
     by_rho, by_lower, by_upper = cell_scores(tables.starts, cuts, tables.pairs, rho)
     weighted = tables.counts * by_rho
     information = tables.sum_by_pair(weighted * by_rho)
-    shared = tables.sum_by_item(weighted * by_lower)
-    shared[1:] += tables.sum_by_item(weighted * by_upper)[:-1]
+    shared = tables.sum_by_cut(weighted * by_lower, weighted * by_upper)
     item = tables.item_of_slot
     explained = (threshold_influence(tables).T @ shared[tables.is_threshold])[:, item]
     inverse = np.divide(1, information, out=np.zeros_like(information), where=information > 1e-12)

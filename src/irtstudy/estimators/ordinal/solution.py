@@ -76,7 +76,8 @@ def improper(model: FactorModel, structure: np.ndarray, margin: float) -> Verdic
         return inadmissible("residual variance not positive", heywood)
     values, vectors = np.linalg.eigh(model.matrices(structure)[1])
     if values[0] < margin:
-        involved = np.abs(vectors[:, 0]) > np.abs(vectors[:, 0]).max() / 2
+        weight = np.abs(vectors[:, 0])
+        involved = weight > np.sort(weight)[-2] / 2
         return inadmissible("factor correlations not positive definite", heywood, involved)
     return None
 

@@ -51,6 +51,7 @@ class PairTables:
         # Cuts lie at the same places as slots: -inf, the item's thresholds, inf.
         self.is_threshold = self.is_answer.copy()
         self.is_threshold[self.starts[:-1]] = False
+        self.is_first_threshold = ~np.roll(self.is_threshold, 1)[self.is_threshold]
 
         values = np.full(self.starts[-1], MISSING)
         values[self.is_answer] = np.concatenate(self.categories)
@@ -77,6 +78,12 @@ class PairTables:
 
     def sum_by_pair(self, table: np.ndarray) -> np.ndarray:
         return self.sum_by_item(self.sum_by_item(table).T).T
+
+    def sum_by_cut(self, by_lower: np.ndarray, by_upper: np.ndarray) -> np.ndarray:
+        """Cuts x items, from each cell's values for the lower and the upper cut of its row."""
+        sums = self.sum_by_item(by_lower)
+        sums[1:] += self.sum_by_item(by_upper)[:-1]
+        return sums
 
     def at_pairs(self, matrix: np.ndarray) -> np.ndarray:
         return matrix[self.pairs[:, 0], self.pairs[:, 1]]

@@ -1,0 +1,99 @@
+"""Maximum pairwise likelihood with all pairs, by Newton's method.
+
+A logarithmic barrier keeps Phi positive definite and the residual variances positive. It fades
+until it no longer moves an interior maximum, and leads to the best point of the boundary otherwise.
+"""
+
+import numpy as np
+from scipy.linalg import cho_solve
+
+from irtstudy.estimators.asymptotic import cholesky
+from irtstudy.estimators.ordinal.likelihood import BOUNDARY, PairwiseLikelihood
+from irtstudy.estimators.ordinal.model import FactorModel
+from irtstudy.estimators.ordinal.solution import NOT_CONVERGED, SINGULAR, Solution, improper
+from irtstudy.estimators.ordinal.tables import PairTables
+from irtstudy.estimators.result import Runtime
+
+# The barrier's weight for each person, stage by stage.
+_BARRIER_WEIGHTS = (1e-3, 1e-5, 1e-7, 1e-9)
+_MOST_ITERATIONS = 200
+
+
+def fit_pairwise(
+    tables: PairTables,
+    model: FactorModel,
+    se: bool = True,
+    runtime: Runtime = Runtime(),  # noqa: B008 (frozen)
+    start: np.ndarray | None = None,
+) -> Solution:
+    likelihood = PairwiseLikelihood(tables, model)
+    theta = likelihood.start() if start is None else start
+    value, gradient, information = likelihood.derivatives(theta)
+    stage, passes, trace, converged = 0, 1, [], False
+    for _ in range(_MOST_ITERATIONS):
+        weight = _BARRIER_WEIGHTS[stage] * tables.n_persons
+        barrier, pull, stiffness = _barrier(model, theta, weight)
+        step = _newton_step(information + stiffness, gradient + pull)
+        # The gain still to be had, which is about the squared distance in standard errors.
+        gain = float(step @ (gradient + pull))
+        if gain < weight and stage < len(_BARRIER_WEIGHTS) - 1:
+            stage += 1
+            continue
+        trace.append((passes * len(tables.pairs), np.sqrt(abs(gain))))
+        runtime.progress(0)
+        if converged := gain < 1e-6 and stage == len(_BARRIER_WEIGHTS) - 1:
+            break
+        for length in 0.5 ** np.arange(40):
+            trial = theta + length * step
+            # A point that all but touches the boundary would allow only tiny steps along it.
+            if likelihood.is_inside(trial) and likelihood.is_inside(trial + length * step / 4):
+                found, passes = likelihood.derivatives(trial), passes + 1
+                rise = found[0] + _barrier(model, trial, weight)[0] - value - barrier
+                if rise > 1e-13 * value:
+                    break
+        else:
+            break
+        theta, (value, gradient, information) = trial, found
+
+    signs = likelihood.signs(theta)
+    theta, information = theta * signs, information * np.outer(signs, signs)
+    structure, thresholds = likelihood.split(theta)
+    fault = improper(model, structure, BOUNDARY) or (None if converged else NOT_CONVERGED)
+    covariance = None
+    if se and not fault:
+        covariance = likelihood.covariance(theta, information, runtime)
+        fault = SINGULAR if covariance is None else None
+    diagnostics = {"log_likelihood": value, "pairs_evaluated": passes * len(tables.pairs)}
+    return Solution(structure, thresholds, covariance, fault, diagnostics, np.array(trace))
+
+
+def _newton_step(information: np.ndarray, gradient: np.ndarray) -> np.ndarray:
+    """Where the information is not positive definite, its diagonal is raised until it is."""
+    diagonal = np.abs(information.diagonal())
+    for damping in (0, *np.geomspace(1e-4, 1e8, 25)):
+        root = cholesky(information + np.diag(damping * (diagonal + 1e-3 * diagonal.mean())))
+        if root is not None:
+            return cho_solve((root, True), gradient, check_finite=False)
+    return np.full(len(gradient), np.nan)
+
+
+def _barrier(
+    model: FactorModel, theta: np.ndarray, weight: float
+) -> tuple[float, np.ndarray, np.ndarray]:
+    """weight x (log det Phi + sum log residual variance), its gradient and minus its Hessian."""
+    structure, correlations = theta[: model.size], slice(model.n_loadings, model.size)
+    phi, residual = model.matrices(structure)[1], 1 - model.implied(structure).diagonal()
+    selves = np.arange(model.n_items)[:, None].repeat(2, axis=1)
+    slopes = model.jacobian(structure, selves).toarray() / residual[:, None]
+    gradient, hessian = np.zeros(len(theta)), np.zeros((len(theta), len(theta)))
+    gradient[: model.size] = -slopes.sum(axis=0)
+    hessian[: model.size, : model.size] = slopes.T @ slopes
+    hessian[: model.size, : model.size] += model.curvature(structure, np.diag(2 / residual))
+    precision, left, right = np.linalg.inv(phi), model.left, model.right
+    gradient[correlations] += 2 * precision[left, right]
+    hessian[correlations, correlations] += 2 * (
+        precision[np.ix_(left, left)] * precision[np.ix_(right, right)]
+        + precision[np.ix_(left, right)] * precision[np.ix_(right, left)]
+    )
+    value = np.linalg.slogdet(phi)[1] + np.log(residual).sum()
+    return weight * value, weight * gradient, weight * hessian
