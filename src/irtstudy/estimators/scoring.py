@@ -15,12 +15,16 @@ def two_stage_scores(responses: np.ndarray, alpha: np.ndarray, beta: np.ndarray)
 
 
 def imputed_scores(responses: np.ndarray, alpha: np.ndarray, beta: np.ndarray) -> Estimate:
-    """EAP scores pooled by Rubin's rules over item parameters shaped (imputations, items)."""
+    """EAP scores pooled by Rubin's rules over item parameters shaped (imputations, items).
+
+    Rubin's further between / m is for the chance error of the mean of m imputations, which
+    `choose_imputations` has removed.
+    """
     score, variance = np.empty((2, len(responses)))
     for rows, means, within in posterior_moments(responses, alpha, beta):
         score[rows] = means.mean(axis=0)
         between = means.var(axis=0, ddof=1) if len(means) > 1 else 0
-        variance[rows] = within.mean(axis=0) + (1 + 1 / len(means)) * between
+        variance[rows] = within.mean(axis=0) + between
     return Estimate.normal(score, np.sqrt(variance))
 
 
@@ -35,27 +39,34 @@ def plausible_values(
 def choose_imputations(fit: Fit) -> tuple[np.ndarray, np.ndarray] | None:
     """`IMPUTATIONS` of a fit's joint draws of alpha and beta, or None if it has too few.
 
-    Most calibration error is common to all items: where the scale lies, and how wide it is. The
-    draws are spread evenly over both, so that a few do not shift everybody's score by chance.
+    So few draws, taken at random, would shift everybody's score by chance. Most calibration error
+    is common to all items: where the scale lies, and how wide it is. The draws are spread evenly
+    over both, and then moved to have the mean slopes and intercepts of all the draws.
     """
     if not {"alpha", "beta"} <= fit.draws.keys():
         return None
     estimated = _estimated_items(fit)
     alpha, beta = (fit.draws[name].reshape(-1, len(estimated)) for name in ("alpha", "beta"))
-    stride = max(1, len(alpha) // IMPUTATIONS**2)
-    alpha, beta = (np.where(estimated, draws[::stride], 0.0) for draws in (alpha, beta))
     with np.errstate(all="ignore"):
-        location, width = (alpha * beta).sum(axis=1), alpha.sum(axis=1)
-    usable = np.flatnonzero(np.isfinite(location))
-    size = len(usable) // IMPUTATIONS
-    if not size:
-        return None
-    usable = usable[: size * IMPUTATIONS]
-    strata = usable[location[usable].argsort()].reshape(IMPUTATIONS, size)
-    index = np.arange(IMPUTATIONS)
-    ranks = ((index + 0.5) * _GOLDEN_RATIO % 1 * size).astype(int)
-    chosen = strata[index, width[strata].argsort(axis=1)[index, ranks]]
-    return alpha[chosen], beta[chosen]
+        slopes = alpha[:, estimated]
+        intercepts = -slopes * beta[:, estimated]
+        location, width = intercepts.sum(axis=1), slopes.sum(axis=1)
+        usable = np.flatnonzero(np.isfinite(location))
+        size = len(usable) // IMPUTATIONS
+        if not size:
+            return None
+        usable = usable[: size * IMPUTATIONS]
+        ordered = usable[location[usable].argsort()]
+        strata, index = ordered.reshape(IMPUTATIONS, size), np.arange(IMPUTATIONS)
+        ranks = ((index + 0.5) * _GOLDEN_RATIO % 1 * size).astype(int)
+        chosen = strata[index, width[strata].argsort(axis=1)[index, ranks]]
+        slopes, intercepts = (
+            x[chosen] - x[chosen].mean(axis=0) + x[usable].mean(axis=0)
+            for x in (slopes, intercepts)
+        )
+        alpha, beta = np.full((2, IMPUTATIONS, len(estimated)), np.nan)
+        alpha[:, estimated], beta[:, estimated] = slopes, -intercepts / slopes
+    return alpha, beta
 
 
 def person_scores(responses: np.ndarray, fit: Fit) -> dict[str, Estimate]:

@@ -104,6 +104,7 @@ def find_id(profiles: list[Profile], items: list[int]) -> int | None:
         i
         for i, profile in others.items()
         if variety[i] >= (0.9 if len(others) == 1 else 1)
+        and not (profile.name and profile.has_responses)
         and 2 * profile.filled >= max(p.filled for p in profiles)
         and not _is_measurement(profile, [profiles[item] for item in items])
     ]
