@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 MOST_FACETS = 12
 _LETTERS_PER_INCH = 15
+_APART = 0.06  # inches between methods at one level
 _REFERENCES = {"bias": 0.0, "coverage": 0.95}
 _POSSIBLE = {"bias": (-np.inf, np.inf), "coverage": (0, 1)}  # other measures are not negative
 
@@ -62,7 +63,9 @@ def in_cell(table: pd.DataFrame, values: dict[str, Any]) -> pd.DataFrame:
 
 
 @styled()
-def facet_figure(results: "Results", rows: Sequence[Row], methods: Sequence[str]) -> Figure | None:
+def facet_figure(
+    results: "Results", rows: Sequence[Row], methods: Sequence[str], one_scale: bool = False
+) -> Figure | None:
     """Those of `rows` that any of `methods` has; None if that leaves nothing."""
     table = results.performance[results.performance["method"].isin(methods)]
     parts = {r: in_cell(table, {"parameter": r.parameter, "measure": r.measure}) for r in rows}
@@ -76,8 +79,8 @@ def facet_figure(results: "Results", rows: Sequence[Row], methods: Sequence[str]
     figure, grid = _grid(results.config, styles, len(parts), facets, note)
 
     for (row, part), panels in zip(parts.items(), grid, strict=True):
-        points = _placed(part, layout, list(styles))
-        limits = _limits(points, row.measure)
+        points = _placed(part, layout, list(styles), panels[0].get_position().width * PAGE_WIDTH)
+        limits = _limits(drawn if one_scale else points, row.measure)
         lanes = off_scale_methods(points, limits)
         for facet, axes in zip(facets, panels, strict=True):
             place = axes.get_subplotspec()
@@ -133,18 +136,25 @@ def _grid(
     return figure, by_row[:rows, : len(facets)]
 
 
-def _placed(part: pd.DataFrame, layout: Layout, methods: list[str]) -> pd.DataFrame:
+def _placed(part: pd.DataFrame, layout: Layout, methods: list[str], inches: float) -> pd.DataFrame:
     """Add x: the levels are evenly spaced, and the methods stand side by side at each."""
-    step = min(0.1, 0.68 / len(methods))
+    step = min(_APART * len(layout.levels) / inches, 0.68 / len(methods))
     shift = {method: step * (i - (len(methods) - 1) / 2) for i, method in enumerate(methods)}
     x = pd.Index(layout.levels).get_indexer(part[layout.along]) + part["method"].map(shift)
     return part.assign(x=x.astype(float)).sort_values("x")
 
 
 def _limits(points: pd.DataFrame, measure: str) -> tuple[float, float]:
-    if measure in ("ess", "divergences"):  # the large values are the finding
-        largest = (points["value"] + 2 * points["mcse"].fillna(0)).max()
-        return (0, 1.05 * largest) if measure == "ess" else (-0.1, max(1.3 * largest, 2))
+    """Only errors can be wild: of the other measures, the extreme values are the finding."""
+    bars = 2 * points["mcse"].fillna(0)
+    least, most = (points["value"] - bars).min(), (points["value"] + bars).max()
+    if measure == "ess":
+        return 0, 1.05 * most
+    if measure == "divergences":
+        return -0.1, max(1.3 * most, 2)
+    if measure == "coverage":
+        low, high = np.clip(least, 0, 0.93), np.clip(most, 0.97, 1)
+        return low - 0.04 * (high - low), high + 0.04 * (high - low)
     return scale_limits(points, _REFERENCES.get(measure))
 
 

@@ -41,9 +41,11 @@ def accuracy(results: "Results", parameters: Iterable[str]) -> Figure | None:
     return facet_figure(results, rows, distinct_methods(results))
 
 
-def coverage(results: "Results", parameters: Iterable[str]) -> Figure | None:
+def coverage(
+    results: "Results", parameters: Iterable[str], one_scale: bool = False
+) -> Figure | None:
     rows = [Row(name, "coverage", axis_label("Coverage of", name)) for name in parameters]
-    return facet_figure(results, rows, distinct_methods(results))
+    return facet_figure(results, rows, distinct_methods(results), one_scale)
 
 
 def shrinkage(results: "Results") -> Figure | None:
@@ -122,7 +124,7 @@ FIGURES = {
         f"The share of intervals that hold the true value. The grey line is at 0.95. {_USABLE}",
     ),
     "score_coverage": StudyFigure(
-        lambda results: coverage(results, _SCORES),
+        lambda results: coverage(results, _SCORES, one_scale=True),
         "Coverage of 95% intervals for trait scores",
         "Two-stage scores θ ignore the error in the item estimates. Single-stage scores come from "
         f"the joint posterior, and imputed ones average over draws of the items. {_USABLE}",

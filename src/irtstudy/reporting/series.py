@@ -18,21 +18,23 @@ _LANE = 0.115  # inches for one method's off-scale marks
 def scale_limits(points: pd.DataFrame, reference: float | None = None) -> tuple[float, float]:
     """The range of values to show, which holds `reference` and leaves out the wild values.
 
-    A method's size is its median of |value| + 2 SE. A value is wild beyond 5 times the size of
-    the median method, or 15 times that of the best, which matters when most methods are wild.
+    A method's size is its largest |value| + 2 SE, or 4 times its median if that is less. A value
+    is wild beyond twice the size of the median method, or 6 times that of the best, which
+    matters when most methods are wild. Biases near 0 differ by larger factors, so get double.
     """
     points = points[np.isfinite(points["value"])]
     if points.empty:
         return 0, 1
     value, bar = points["value"], 2 * points["mcse"].fillna(0)
-    sizes = (value.abs() + bar).groupby(points["method"]).median()
-    sizes = sizes[sizes > 0]
-    reach = min(5 * sizes.median(), 15 * sizes.min()) if len(sizes) else np.inf
+    by_method = (value.abs() + bar).groupby(points["method"])
+    sizes = by_method.max().clip(upper=4 * by_method.median())
+    sizes = sizes[sizes > 0] * (2 if reference == 0 else 1)
+    reach = min(2 * sizes.median(), 6 * sizes.min()) if len(sizes) else np.inf
     # It is not worth hiding values to win less than a third of the panel.
     tame = value.abs() <= (reach if value.abs().max() > 1.5 * reach else np.inf)
     ends = [value[tame].min(), value[tame].max(), *([] if reference is None else [reference])]
     # Nor may one huge error bar stretch the scale: such a bar runs off the panel.
-    bar = bar[tame].clip(upper=max(3 * bar[tame].median(), (max(ends) - min(ends)) / 4))
+    bar = bar[tame].clip(upper=max(3 * bar[tame].median(), (max(ends) - min(ends)) / 2))
     low, high = min(*ends, (value[tame] - bar).min()), max(*ends, (value[tame] + bar).max())
     margin = 0.05 * (high - low) or 0.05 * abs(high) or 0.05
     return low - margin, high + margin
@@ -64,7 +66,7 @@ def draw_series(
     lane = share * (high - low) / (1 - share * count)
     axes.set_ylim(low - lane * len(lanes[0]), high + lane * len(lanes[1]))
     if axes.get_yscale() == "linear":
-        ticks = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high)
+        ticks = MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(low, high)
         axes.set_yticks(
             [t for t in ticks if max(low, bar_range[0]) <= t <= min(high, bar_range[1])]
         )

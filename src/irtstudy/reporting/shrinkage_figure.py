@@ -31,11 +31,17 @@ def shrinkage_figure(
     if not parameters:
         return None
     styles = styles_in(results, table[table["parameter"].isin(parameters)])
-    note = "Each point is a tenth of the true values. Bars: ±2 Monte Carlo standard errors."
+    note = (
+        "Each point is a tenth of the true values, and methods are set slightly apart. "
+        "Bars: ±2 Monte Carlo standard errors."
+    )
     shape = len(parameters), len(levels)
     figure, grid = sheet(results.config, styles.values(), shape, note, 1.65, (0.55, 0.18))
     for parameter, panels in zip(parameters, grid, strict=True):
         points = table[table["parameter"] == parameter]
+        places = points["method"].map({label: i for i, label in enumerate(styles)}).astype(float)
+        apart = 0.007 * (points["x"].max() - points["x"].min())
+        points = points.assign(x=points["x"] + apart * (places - places.mean()))
         limits = scale_limits(points, 0)
         for level, axes in zip(levels, panels, strict=True):
             axes.tick_params(labelleft=axes is panels[0])
