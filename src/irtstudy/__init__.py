@@ -9,9 +9,10 @@ _HOMES = {
     "Estimate": "irtstudy.estimators.result",
     "Fit": "irtstudy.estimators.result",
     "InputError": "irtstudy.errors",
-    "calibrate": "irtstudy.calibration",
+    "calibrate": "irtstudy.calibration.calibrate",
     "load_results": "irtstudy.study.results",
     "read_responses": "irtstudy.reading.reader",
+    "score": "irtstudy.calibration.persons",
     "simulate": "irtstudy.study.generators",
 }
 __all__ = list(_HOMES)

@@ -51,14 +51,14 @@ def write_json(content: Any, path: Path, indent: int | None = 2) -> None:
         temporary.write_bytes(text + b"\n")
 
 
-def check_output_folder(folder: Path, force: bool, source: Path) -> None:
+def check_output_folder(folder: Path, force: bool, source: Path | None = None) -> None:
     """Refuse, before any work is done, a folder that results may not or cannot go to."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise InputError(f"{nearest} is not a folder that you can write to. Choose another --out.")
     if not folder.exists():
         return
-    if source.resolve().parent == folder.resolve():
+    if source and source.resolve().parent == folder.resolve():
         raise InputError(f"{folder} holds {source.name} itself. Give --out a folder of its own.")
     if not force and any(folder.iterdir()):
         raise InputError(f"{folder} already exists. Choose another --out, or add --force.")

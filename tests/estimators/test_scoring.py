@@ -6,6 +6,7 @@ from scipy.special import expit
 
 from irtstudy.estimators import scoring
 from irtstudy.estimators.result import Estimate, Fit, Status
+from irtstudy.numerics.trait_posterior import posterior_draws
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -130,7 +131,9 @@ def test_a_fit_gets_the_scores_that_its_draws_allow():
 def test_plausible_values_have_the_posteriors_moments():
     responses, alpha, beta = exam(30, missing=0.2)
     people = np.repeat(responses[:4], 5000, axis=0)
-    values = scoring.plausible_values(people, alpha[None], beta[None], 4, np.random.default_rng(2))
+    values = posterior_draws(
+        people, np.tile(alpha, (4, 1)), np.tile(beta, (4, 1)), np.random.default_rng(2)
+    )
     mean, sd = slow_posterior(responses[:4], alpha, beta)
     np.testing.assert_allclose(values.reshape(4, -1).mean(axis=1), mean, atol=0.015)
     np.testing.assert_allclose(values.reshape(4, -1).std(axis=1), sd, rtol=0.02)

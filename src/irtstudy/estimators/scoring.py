@@ -3,7 +3,7 @@
 import numpy as np
 
 from irtstudy.estimators.result import Estimate, Fit
-from irtstudy.numerics.trait_posterior import posterior_draws, posterior_moments
+from irtstudy.numerics.trait_posterior import posterior_moments
 
 IMPUTATIONS = 20
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
@@ -28,12 +28,11 @@ def imputed_scores(responses: np.ndarray, alpha: np.ndarray, beta: np.ndarray) -
     return Estimate.normal(score, np.sqrt(variance))
 
 
-def plausible_values(
-    responses: np.ndarray, alpha: np.ndarray, beta: np.ndarray, count: int, rng: np.random.Generator
-) -> np.ndarray:
-    """Draws of theta shaped (persons, count). A column's persons share one imputation."""
-    chosen = np.resize(rng.permutation(len(alpha)), count)
-    return posterior_draws(responses, alpha[chosen], beta[chosen], rng)
+def item_draws(fit: Fit) -> tuple[np.ndarray, np.ndarray]:
+    """Alpha and beta shaped (draws, items). A fit without draws gives its estimates as one."""
+    if not {"alpha", "beta"} <= fit.draws.keys():
+        return fit.estimates["alpha"].value[None], fit.estimates["beta"].value[None]
+    return np.concatenate(fit.draws["alpha"]), np.concatenate(fit.draws["beta"])
 
 
 def choose_imputations(fit: Fit) -> tuple[np.ndarray, np.ndarray] | None:
@@ -43,10 +42,8 @@ def choose_imputations(fit: Fit) -> tuple[np.ndarray, np.ndarray] | None:
     is common to all items: where the scale lies, and how wide it is. The draws are spread evenly
     over both, and then moved to have the mean slopes and intercepts of all the draws.
     """
-    if not {"alpha", "beta"} <= fit.draws.keys():
-        return None
     estimated = _estimated_items(fit)
-    alpha, beta = (fit.draws[name].reshape(-1, len(estimated)) for name in ("alpha", "beta"))
+    alpha, beta = item_draws(fit)
     with np.errstate(all="ignore"):
         slopes = alpha[:, estimated]
         intercepts = -slopes * beta[:, estimated]

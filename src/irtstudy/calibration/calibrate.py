@@ -1,0 +1,219 @@
+"""From responses to a calibration."""
+
+import os
+import warnings
+from dataclasses import astuple, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from irtstudy.calibration.checks import check_model
+from irtstudy.calibration.classical import cronbach_alpha
+from irtstudy.calibration.fitting import (
+    DEFAULT_METHOD,
+    checked_settings,
+    fit_responses,
+    shortfalls,
+)
+from irtstudy.calibration.item_table import MISKEYED, item_table
+from irtstudy.calibration.persons import person_columns
+from irtstudy.calibration.result import Calibration
+from irtstudy.calibration.stored import StoredCalibration, StoredItem
+from irtstudy.errors import InputError
+from irtstudy.estimators.methods import find_method
+from irtstudy.estimators.result import Estimate, Fit, Status
+from irtstudy.estimators.sampling import HYPERPARAMETERS
+from irtstudy.estimators.scoring import choose_imputations, item_draws, two_stage_scores
+from irtstudy.reading.formats import Source
+from irtstudy.reading.reader import ResponseReader
+from irtstudy.reading.table import listed
+
+MAX_ITEMS = 1000
+MAX_CELLS = 50_000_000
+MAX_MCMC_CELLS, MAX_MCMC_PERSONS = 5_000_000, 50_000
+MAX_DRAWN_VALUES = 400_000_000
+_USE_MML = "For more, use --method mml, or calibrate on a sample and score the rest."
+
+
+def calibrate(
+    responses: Source,
+    *,
+    method: str | None = None,
+    engine: str | None = None,
+    chains: int | None = None,
+    warmup: int | None = None,
+    iterations: int | None = None,
+    thin: int | None = None,
+    seed: int = 0,
+    cores: int | None = None,
+    progress: bool = False,
+    **reading: Any,
+) -> Calibration:
+    """Fit the 2PL to a DataFrame, an array or a file of persons x items (1, 0 or missing).
+
+    The default method is the hierarchical model with half-Cauchy hyperpriors, in whichever of its
+    two forms suits the data. It samples until R-hat < 1.01 and ESS > 400, unless any of `chains`,
+    `warmup`, `iterations` (per chain, after warm-up, before thinning) and `thin` is given. A fit
+    that cannot be trusted gives a warning and has `ok` False. Results do not depend on `cores`.
+    Other keywords are those of `read_responses`.
+    """
+    mcmc = {"chains": chains, "warmup": warmup, "iterations": iterations, "thin": thin}
+    reader = ResponseReader(responses, **reading)
+    settings = mcmc | {"engine": engine}
+    frame = read_within_limits(reader, method, settings)
+    result = calibrate_frame(frame, reader, method, settings, seed, cores, progress)
+    if not result.ok:
+        warnings.warn(result.warnings[0], RuntimeWarning, stacklevel=2)
+    return result
+
+
+def read_within_limits(
+    reader: ResponseReader, method: str | None, settings: dict[str, Any]
+) -> pd.DataFrame:
+    """All responses, unless they or the settings are more than a calibration can take."""
+    checked = checked_settings(method, _given(settings))
+    if len(reader.items) > MAX_ITEMS:
+        raise InputError(
+            f"There are {len(reader.items):,} items; the limit is {MAX_ITEMS:,}. "
+            "Persons belong in rows, and items in columns."
+        )
+    if not find_method(method or DEFAULT_METHOD).is_bayesian:
+        return reader.frame(MAX_CELLS, "Calibrate on a sample, and score the rest.")
+    most = min(MAX_MCMC_CELLS, MAX_MCMC_PERSONS * len(reader.items))
+    frame = reader.frame(most, f"That is for the Bayesian methods. {_USE_MML}")
+    chain = checked.model_dump()
+    values = (
+        chain["chains"] * chain["iterations"] // chain["thin"] * (len(frame) + 2 * frame.shape[1])
+    )
+    if values > MAX_DRAWN_VALUES:
+        raise InputError(
+            f"The draws would hold {values:,} numbers; the limit is {MAX_DRAWN_VALUES:,}. "
+            "Raise --thin."
+        )
+    return frame
+
+
+def calibrate_frame(
+    frame: pd.DataFrame,
+    reader: ResponseReader,
+    method: str | None,
+    settings: dict[str, Any],
+    seed: int,
+    cores: int | None,
+    progress: bool,
+) -> Calibration:
+    if seed < 0 or (cores is not None and cores < 1):
+        raise InputError("The seed must be 0 or more, and cores 1 or more.")
+    answered = frame.notna().to_numpy()
+    has_answers = answered.any(axis=1)
+    names = list(frame.columns[answered.any(axis=0)])
+    everyone = frame[names].to_numpy()
+    responses = np.ascontiguousarray(everyone[has_answers], float)
+    if min(responses.shape) < 2:
+        raise InputError(
+            "A calibration needs at least 2 persons and 2 items with answers; "
+            f"there are {len(responses)} and {len(names)}."
+        )
+    runs = fit_responses(
+        responses, method, _given(settings), seed, cores or os.cpu_count() or 1, progress
+    )
+    method, fit = runs[-1].method, _with_items_named(runs[-1].fit, names)
+    if "theta" not in fit.estimates:
+        advice = " Leave out such items with --items, or use the default method."
+        raise InputError(
+            f"{method} gives no estimates: {fit.reason}.{advice * bool(fit.items_at_fault)}"
+        )
+
+    alpha, beta = fit.estimates["alpha"].value, fit.estimates["beta"].value
+    imputations = choose_imputations(fit) or (alpha[None], beta[None])
+    checks = check_model(responses, *item_draws(fit), np.random.default_rng(seed))
+    items = _with_unanswered(item_table(names, responses, fit, checks), list(frame.columns))
+    fixed = two_stage_scores(everyone, alpha, beta)
+    persons = pd.DataFrame(person_columns(frame.index, everyone, *imputations))
+    persons = persons.assign(theta_fixed=fixed.value, theta_fixed_sd=fixed.sd)
+    stored_items = _stored_items(items, reader.key, names, imputations)
+    return Calibration(
+        items=items,
+        persons=persons,
+        hyperparameters=_hyperparameters(fit),
+        diagnostics={"status": str(fit.status), "reason": fit.reason, **fit.diagnostics},
+        reliability={
+            "empirical": _empirical_reliability(fit.estimates["theta"]),
+            "cronbach_alpha": cronbach_alpha(responses),
+        },
+        warnings=_warnings(fit, items, int((~has_answers).sum())),
+        seed=seed,
+        runs=[
+            {"method": r.method, "settings": r.settings.model_dump(), **r.fit.diagnostics}
+            for r in runs
+        ],
+        data=reader.summary,
+        stored=StoredCalibration(
+            method=method, status=fit.status, reason=fit.reason, items=stored_items
+        ),
+        fit=fit,
+        checks=checks,
+    )
+
+
+def _given(settings: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if value is not None}
+
+
+def _with_items_named(fit: Fit, names: list[str]) -> Fit:
+    if not fit.items_at_fault:
+        return fit
+    return replace(fit, reason=f"{fit.reason}: {listed([names[i] for i in fit.items_at_fault])}")
+
+
+def _with_unanswered(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    whole = table.set_index("item").reindex(names).reset_index()
+    return whole.fillna({"n_answered": 0, "flags": "no answers"}).astype({"n_answered": int})
+
+
+def _stored_items(
+    table: pd.DataFrame,
+    key: dict[str, str],
+    names: list[str],
+    imputations: tuple[np.ndarray, np.ndarray],
+) -> list[StoredItem]:
+    draws = dict(zip(names, np.transpose(imputations, (2, 0, 1)).tolist(), strict=True))
+    items = []
+    for name, alpha, beta in table[["item", "alpha", "beta"]].itertuples(index=False):
+        numbers = {}
+        if np.isfinite([alpha, beta]).all():
+            numbers = {"alpha": alpha, "beta": beta}
+            numbers |= {"alpha_draws": draws[name][0], "beta_draws": draws[name][1]}
+        items.append(StoredItem(name=name, key=key.get(name), **numbers))
+    return items
+
+
+def _hyperparameters(fit: Fit) -> pd.DataFrame:
+    rows = [
+        (name, *np.concatenate(astuple(fit.estimates[name])))
+        for name in HYPERPARAMETERS
+        if name in fit.estimates
+    ]
+    return pd.DataFrame(rows, columns=["parameter", "mean", "sd", "lower", "upper"])
+
+
+def _empirical_reliability(theta: Estimate) -> float:
+    spread = theta.value.var(ddof=1)
+    return float(spread / (spread + np.mean(theta.sd**2)))
+
+
+def _warnings(fit: Fit, items: pd.DataFrame, n_unscored: int) -> list[str]:
+    found = []
+    if fit.status != Status.OK:
+        found.append(f"Do not use these results. The fit is {fit.status}: {fit.reason}.")
+    elif missed := shortfalls(fit):
+        found.append(f"Sampling fell short of the targets: {'; '.join(missed)}.")
+    if miskeyed := list(items["item"][items["flags"].str.startswith(MISKEYED)]):
+        found.append(
+            f"Probably miskeyed: {listed(miskeyed)}. Stronger examinees did worse than weaker "
+            "ones there. Correct the key or leave the item out, and calibrate again."
+        )
+    if n_unscored:
+        found.append(f"Persons without answers, marked as not scored: {n_unscored:,}.")
+    return found

@@ -1,0 +1,157 @@
+"""Getting a fit that can be trusted, without asking the user to tune a sampler."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+from tqdm import tqdm
+
+from irtstudy.errors import InputError
+from irtstudy.estimators.diagnostics import effective_sample_size
+from irtstudy.estimators.methods import find_method, run_method
+from irtstudy.estimators.result import Fit, Runtime, Status
+from irtstudy.estimators.settings import Settings
+
+DEFAULT_METHOD, CENTERED_TWIN = "noncentered_cauchy", "centered_cauchy"
+TARGET_RHAT, TARGET_ESS = 1.01, 400
+# Shares of the kept draws: above the first we take smaller steps, above the second a fit fails.
+_FEW_DIVERGENCES, _MANY_DIVERGENCES = 0.001, 0.01
+_DEFAULTS = {"chains": 4, "warmup": 500, "iterations": 2000}
+_PILOT = {"chains": 2, "warmup": 150, "iterations": 150, "thin": 1}
+_PILOT_FROM_PERSONS = 200  # with fewer, the centered form is no faster and often diverges
+_KEPT_PER_CHAIN = 1000
+_SMALLER_STEPS = {0.8: 0.95, 0.95: 0.99}
+_MOST_RUNS, _MOST_ITERATIONS = 5, 32_000
+
+
+@dataclass(frozen=True)
+class Run:
+    method: str
+    settings: Settings
+    fit: Fit
+
+
+def checked_settings(method: str | None, given: dict[str, Any]) -> Settings:
+    """A method's settings for real data, with those that the user gave in place."""
+    entry = find_method(method or DEFAULT_METHOD)
+    if not entry.is_bayesian:
+        if given:
+            raise InputError(f"{method} draws no chains, so --{next(iter(given))} does not apply.")
+        return entry.settings()
+    values = _DEFAULTS | given
+    try:
+        kept_all = entry.settings(**{"thin": 1} | values).model_dump()
+        return entry.settings(
+            **{"thin": max(1, kept_all["iterations"] // _KEPT_PER_CHAIN)} | values
+        )
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = "".join(f"--{name}: " for name in problem["loc"])
+        raise InputError(f"{place}{problem['msg'].removeprefix('Value error, ')}.") from None
+
+
+def fit_responses(
+    responses: np.ndarray,
+    method: str | None,
+    given: dict[str, Any],
+    seed: int,
+    cores: int,
+    progress: bool,
+) -> list[Run]:
+    """Every run that was made, in order. The last one is the result."""
+    settings = checked_settings(method, given)
+    may_adapt, may_switch = not given.keys() - {"engine"}, method is None
+
+    def run(name: str, settings: Settings, label: str, stream: int) -> Run:
+        with _progress_bar(label, progress) as advance:
+            random = np.random.SeedSequence(seed, spawn_key=(stream,))
+            fit = run_method(name, responses, settings, random, Runtime(cores, advance))
+        return Run(name, settings, fit)
+
+    method = method or DEFAULT_METHOD
+    if may_switch and len(responses) >= _PILOT_FROM_PERSONS:
+        pilot = run(CENTERED_TWIN, settings.model_copy(update=_PILOT), "Trial run", 0)
+        method = CENTERED_TWIN if _is_free_of_funnels(pilot.fit) else method
+    runs: list[Run] = []
+    while True:
+        label = method + (f", run {len(runs) + 1}" if runs else "")
+        latest = run(method, settings, label, len(runs) + 1)
+        if not latest.fit.sampler:
+            return [*runs, latest]
+        runs.append(replace(latest, fit=_with_least_ess(latest.fit)))
+        if not may_adapt:
+            return runs
+        if may_switch and method == CENTERED_TWIN and _diverged(runs[-1].fit, _FEW_DIVERGENCES):
+            method = DEFAULT_METHOD
+        elif len(runs) < _MOST_RUNS and (changes := _remedy(runs[-1])):
+            settings = settings.model_copy(update=changes)
+        else:
+            return [*runs[:-1], _judged(runs[-1])]
+        runs[-1] = replace(runs[-1], fit=replace(runs[-1].fit, draws={}))  # to free the memory
+
+
+def shortfalls(fit: Fit, divergent_share: float = _FEW_DIVERGENCES) -> list[str]:
+    """How a sampler's run misses the targets."""
+    if not fit.sampler:
+        return []
+    rhat, ess = fit.diagnostics["max_rhat"], fit.diagnostics["min_ess"]
+    found = {
+        f"R-hat is {rhat:.3f}, not below {TARGET_RHAT}": not rhat < TARGET_RHAT,
+        f"the least ESS is {ess:.0f}, not above {TARGET_ESS}": not ess > TARGET_ESS,
+        f"{fit.diagnostics['divergences']:.0f} draws diverged": _diverged(fit, divergent_share),
+    }
+    return [text for text, holds in found.items() if holds]
+
+
+def _is_free_of_funnels(fit: Fit) -> bool:
+    """The centered form mixes several times faster, provided that neither tau can get near 0."""
+    if not fit.sampler or _diverged(fit, 0):
+        return False
+    taus = (fit.draws[name] for name in ("tau_alpha", "tau_beta"))
+    return all(np.quantile(tau, 0.01) > 0.5 * np.median(tau) for tau in taus)
+
+
+def _diverged(fit: Fit, share: float) -> bool:
+    return bool(fit.sampler["divergent"].mean() > share)
+
+
+def _with_least_ess(fit: Fit) -> Fit:
+    least = min(
+        np.nan_to_num(effective_sample_size(draws[..., start : start + 250])).min()
+        for draws in fit.draws.values()
+        for start in range(0, draws.shape[2], 250)  # bounds the memory of the transforms
+    )
+    return replace(fit, diagnostics=fit.diagnostics | {"min_ess": float(least)})
+
+
+def _remedy(run: Run) -> dict[str, Any]:
+    """The settings to change for the next run; none if all is well or nothing more can be done."""
+    now, changes = run.settings.model_dump(), {}
+    if _diverged(run.fit, _FEW_DIVERGENCES) and now["adapt_delta"] in _SMALLER_STEPS:
+        changes["adapt_delta"] = _SMALLER_STEPS[now["adapt_delta"]]
+    if shortfalls(run.fit, divergent_share=1):
+        wanted = math.ceil(1.5 * TARGET_ESS / max(run.fit.diagnostics["min_ess"], 1))
+        factor = min(max(wanted, 2), 4, _MOST_ITERATIONS // now["iterations"])
+        if factor > 1:
+            changes |= {name: factor * now[name] for name in ("iterations", "thin")}
+            changes["warmup"] = 2 * now["warmup"]
+    return changes
+
+
+def _judged(run: Run) -> Run:
+    if missed := shortfalls(run.fit, _MANY_DIVERGENCES):
+        reason = f"still off target after longer runs: {'; '.join(missed)}"
+        return replace(run, fit=replace(run.fit, status=Status.NOT_CONVERGED, reason=reason))
+    return run
+
+
+@contextmanager
+def _progress_bar(label: str, wanted: bool) -> Iterator[Callable[[float], object]]:
+    style = "{l_bar}{bar}| {elapsed}<{remaining}"
+    disable = None if wanted else True  # None: only on a terminal
+    with tqdm(total=1.0, desc=label, bar_format=style, leave=False, disable=disable) as bar:
+        yield lambda share: bar.update(min(share, 1 - bar.n))

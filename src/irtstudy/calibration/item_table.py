@@ -1,0 +1,67 @@
+"""One row for each item: its parameters, its classical statistics, its fit, and flags."""
+
+import numpy as np
+import pandas as pd
+
+from irtstudy.calibration.checks import Checks
+from irtstudy.calibration.classical import item_rest_correlations
+from irtstudy.estimators.result import INTERVAL, Estimate, Fit
+
+FEW_ANSWERS = 20
+MISKEYED = "probably miskeyed"
+
+
+def estimate_columns(name: str, estimate: Estimate) -> dict[str, np.ndarray]:
+    parts = {"": estimate.value, "_sd": estimate.sd, "_lower": estimate.lower}
+    return {name + suffix: x for suffix, x in (parts | {"_upper": estimate.upper}).items()}
+
+
+def item_table(names: list[str], responses: np.ndarray, fit: Fit, checks: Checks) -> pd.DataFrame:
+    table = pd.DataFrame(
+        {
+            "item": names,
+            **estimate_columns("alpha", fit.estimates["alpha"]),
+            **estimate_columns("beta", fit.estimates["beta"]),
+            **estimate_columns("intercept", _intercept(fit)),
+            "n_answered": (~np.isnan(responses)).sum(axis=0),
+            "proportion_right": np.nanmean(responses, axis=0),
+            "item_rest_correlation": item_rest_correlations(responses),
+            "fit_p": checks.fit_p,
+            "fit_rmsd": checks.fit_rmsd,
+        }
+    )
+    return table.assign(flags=_flags(table, checks, fit))
+
+
+def _intercept(fit: Fit) -> Estimate:
+    """-alpha beta, so that both parameterizations give the same curve."""
+    value = -fit.estimates["alpha"].value * fit.estimates["beta"].value
+    if "alpha" not in fit.draws:
+        return Estimate.normal(value, np.nan * value)
+    draws = (-fit.draws["alpha"] * fit.draws["beta"]).reshape(-1, len(value)).astype(float)
+    return Estimate(value, draws.std(axis=0, ddof=1), *np.quantile(draws, INTERVAL, axis=0))
+
+
+def _flags(table: pd.DataFrame, checks: Checks, fit: Fit) -> list[str]:
+    correlation = table["item_rest_correlation"]
+    # More than a standard error below 0. A positive slope is all that a Bayesian model can give
+    # such an item, so the flag rests on the answers themselves.
+    miskeyed = correlation * np.sqrt(table["n_answered"]) < -1
+    rules = {
+        MISKEYED: miskeyed,
+        "nobody right": table["proportion_right"] == 0,
+        "everybody right": table["proportion_right"] == 1,
+        "too few answers": table["n_answered"] < FEW_ANSWERS,
+        "barely related to the other items": (correlation < 0.1) & ~miskeyed,
+        "fits the model poorly": (table["fit_p"] < 0.025) & (table["fit_rmsd"] > 0.05),
+    }
+    flags = [[text for text, holds in rules.items() if holds[item]] for item in table.index]
+    for item in fit.items_at_fault:
+        flags[item].append(fit.reason.partition(":")[0])
+    partners: dict[int, list[str]] = {}
+    for pair in checks.dependent_pairs():
+        for item, other in (pair, pair[::-1]):
+            partners.setdefault(item, []).append(table["item"][other])
+    for item, others in partners.items():
+        flags[item].append(f"answered like {', '.join(others[:3])}")
+    return ["; ".join(found) for found in flags]

@@ -1,0 +1,105 @@
+"""Scoring people against a calibration."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from irtstudy.calibration.item_table import estimate_columns
+from irtstudy.calibration.stored import StoredCalibration, load_calibration
+from irtstudy.errors import InputError
+from irtstudy.estimators.scoring import imputed_scores
+from irtstudy.numerics.trait_posterior import posterior_draws
+from irtstudy.reading.formats import Source
+from irtstudy.reading.reader import ResponseReader
+from irtstudy.reading.table import listed
+
+if TYPE_CHECKING:
+    from irtstudy.calibration.result import Calibration
+
+MAX_PLAUSIBLE_VALUES = 100
+
+
+def score(
+    calibration: "Calibration | str | os.PathLike[str]",
+    responses: Source,
+    *,
+    fixed_items: bool = False,
+    plausible_values: int = 0,
+    seed: int = 0,
+    **reading: Any,
+) -> pd.DataFrame:
+    """Score new people against the result of `calibrate`, or the folder that it was saved in.
+
+    Items are matched by name (an array's, by position). Errors include the calibration's own,
+    unless `fixed_items`. `plausible_values` adds that many draws of theta, as pv1, pv2, ...
+    Other keywords are those of `read_responses`; `attrs["summary"]` says what was read.
+    """
+    if not 0 <= plausible_values <= MAX_PLAUSIBLE_VALUES:
+        raise InputError(f"--plausible-values must be from 0 to {MAX_PLAUSIBLE_VALUES}.")
+    if isinstance(calibration, str | os.PathLike):
+        stored = load_calibration(Path(calibration))
+    else:
+        stored = calibration.stored.trusted()
+    reader = _matching_reader(stored, responses, reading)
+    alpha, beta = stored.parameters(reader.items, imputed=not fixed_items)
+    rng = np.random.default_rng(seed)
+    # All persons share a column's item parameters, so that their mean varies as it should.
+    chosen = np.resize(rng.permutation(len(alpha)), plausible_values)
+    parts = []
+    for ids, values in reader.chunks():
+        columns = person_columns(ids, values, alpha, beta)
+        if plausible_values:
+            draws = posterior_draws(values, alpha[chosen], beta[chosen], rng)
+            columns |= {f"pv{number}": column for number, column in enumerate(draws.T, 1)}
+        parts.append(pd.DataFrame(columns, copy=False))
+    scores = pd.concat(parts, ignore_index=True)
+    absent = f"\nNot in the data, so unanswered: {listed(reader.absent)}." if reader.absent else ""
+    scores.attrs["summary"] = f"{reader.summary}{absent}"
+    return scores
+
+
+def person_columns(
+    ids: pd.Index, responses: np.ndarray, alpha: np.ndarray, beta: np.ndarray
+) -> dict[str, Any]:
+    n_answered = (responses == responses).sum(axis=1, dtype=np.int32)
+    theta = estimate_columns("theta", imputed_scores(responses, alpha, beta))
+    return {
+        "id": ids,
+        **theta,
+        "n_answered": n_answered,
+        "n_right": (responses == 1).sum(axis=1, dtype=np.int32),
+        "scored": n_answered > 0,
+    }
+
+
+def _matching_reader(
+    stored: StoredCalibration, responses: Source, reading: dict[str, Any]
+) -> ResponseReader:
+    names = [item.name for item in stored.items]
+    if isinstance(responses, np.ndarray | list):
+        if np.shape(responses)[1:] != (len(names),):
+            raise InputError(
+                f"An array must have one column for each of the calibration's {len(names)} items, "
+                f"but its shape is {np.shape(responses)}. A DataFrame's items are matched by name."
+            )
+        responses = pd.DataFrame(responses, columns=names, copy=False)
+    already_scored = isinstance(responses, pd.DataFrame) and "summary" in responses.attrs
+    if reading.get("key") is None and not already_scored:
+        reading = reading | {"key": {item.name: item.key for item in stored.items if item.key}}
+    reader = ResponseReader(responses, expected=[i.name for i in stored.estimated], **reading)
+    if not reader.items:
+        raise InputError(
+            f"None of the calibration's items ({listed(names, 6)}) is among the columns "
+            f"({listed(reader.names, 6)}). Give the items the same names."
+        )
+    unknown = [name for name in reader.unexpected if name not in names]
+    if reader.absent and unknown and reading.get("items") is None:
+        raise InputError(
+            f"The data lack the calibration's {listed(reader.absent, 6)}, but have "
+            f"{listed(unknown, 6)}. If those are the same items, give them the same names; "
+            "if not, say which items to score with --items."
+        )
+    return reader

@@ -1,0 +1,115 @@
+"""A finished calibration, and the files that it is saved as."""
+
+import os
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from irtstudy.calibration.checks import Checks
+from irtstudy.calibration.stored import FILE_NAME, FORMAT_VERSION, StoredCalibration
+from irtstudy.estimators.result import Fit, Status
+from irtstudy.output import SUMMARY, check_output_folder, output_folder, write_csv, write_json
+from irtstudy.reading.reader import Summary
+
+if TYPE_CHECKING:
+    from xarray import DataTree
+
+DRAWS, REPORT = "draws.nc", "report.html"
+PARAMETERIZATION = (
+    "logit P(right) = alpha * (theta - beta) = alpha * theta + intercept, with theta ~ N(0, 1); "
+    "logistic scale, no factor 1.7"
+)
+_ARVIZ_NAMES = {
+    "divergent": "diverging",
+    "leapfrogs": "n_steps",
+    "depth": "tree_depth",
+    "acceptance": "acceptance_rate",
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Calibration:
+    items: pd.DataFrame
+    persons: pd.DataFrame
+    hyperparameters: pd.DataFrame
+    # status, reason, and for MCMC max_rhat, min_ess, divergences, and so on.
+    diagnostics: dict[str, Any]
+    reliability: dict[str, float]
+    # What a user should look at before trusting the scores, in sentences.
+    warnings: list[str]
+    seed: int
+    # The method, settings and diagnostics of each run; the last one gave the result.
+    runs: list[dict[str, Any]]
+    data: Summary
+    stored: StoredCalibration
+    # These two cover only the persons and the items that have answers.
+    fit: Fit
+    checks: Checks
+
+    @property
+    def method(self) -> str:
+        return self.stored.method
+
+    @property
+    def ok(self) -> bool:
+        return self.fit.status == Status.OK
+
+    @property
+    def answered_items(self) -> pd.DataFrame:
+        return self.items[self.items["n_answered"] > 0].reset_index(drop=True)
+
+    def __repr__(self) -> str:
+        size = f"{len(self.persons):,} persons x {len(self.items):,} items"
+        return f"<Calibration of {size} by {self.method}: {self.fit.status}>"
+
+    def to_arviz(self) -> "DataTree":
+        """The draws, labelled by item and person. Without MCMC, they are asymptotic."""
+        from arviz_base import from_dict
+
+        vectors = {"alpha": ["item"], "beta": ["item"], "theta": ["person"]}
+        named = {name.removesuffix("_joint"): draws for name, draws in self.fit.draws.items()}
+        groups = {"posterior": {k: x if k in vectors else x[..., 0] for k, x in named.items()}}
+        if self.fit.sampler:
+            statistics = {_ARVIZ_NAMES.get(k, k): x for k, x in self.fit.sampler.items()}
+            groups["sample_stats"] = statistics | {"diverging": statistics["diverging"] > 0}
+        labels = {
+            "item": self.answered_items["item"],
+            "person": self.persons["id"][self.persons["scored"]],
+        }
+        coords = {name: np.array(list(map(str, values))) for name, values in labels.items()}
+        tree = from_dict(groups, coords=coords, dims=vectors)
+        tree.attrs |= {"method": self.method, "status": str(self.fit.status)}
+        return tree
+
+    def save(self, folder: str | os.PathLike[str], force: bool = False) -> None:
+        """Write the tables, the summary and what `score` needs; the command adds the report."""
+        check_output_folder(Path(folder), force)
+        with output_folder(Path(folder), stale=(DRAWS, REPORT)) as staging:
+            self.write_files(staging)
+
+    def write_files(self, folder: Path) -> None:
+        status = str(self.fit.status)
+        write_csv(self.items.assign(fit_status=status), folder / "items.csv")
+        write_csv(self.persons.assign(fit_status=status), folder / "persons.csv")
+        write_json(self.stored, folder / FILE_NAME)
+        summary = {
+            "format_version": FORMAT_VERSION,
+            "irtstudy_version": version("irtstudy"),
+            "status": status,
+            "reason": self.fit.reason,
+            "warnings": self.warnings,
+            "method": self.method,
+            "settings": self.runs[-1]["settings"],
+            "seed": self.seed,
+            "parameterization": PARAMETERIZATION,
+            "data": self.data,
+            "hyperparameters": self.hyperparameters.set_index("parameter").to_dict("index"),
+            "reliability": self.reliability,
+            "diagnostics": self.diagnostics,
+            "earlier_runs": self.runs[:-1],
+        }
+        write_json(summary, folder / SUMMARY)

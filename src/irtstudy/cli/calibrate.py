@@ -1,0 +1,85 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from irtstudy.cli._reading import reading_options
+
+if TYPE_CHECKING:
+    from irtstudy.calibration.result import Calibration
+
+_SETTINGS = ("engine", "chains", "warmup", "iterations", "thin")
+_MOST_FLAGS_SHOWN = 15
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--out", required=True, type=click.Path(path_type=Path), help="Folder for results.")
+@click.option("--force", is_flag=True, help="Replace the results in an existing folder.")
+@reading_options
+@click.option("--method", help="Any built-in method.  [default: the hierarchical 2PL]")
+@click.option("--engine", type=click.Choice(["numba", "stan"]), help="[default: numba]")
+@click.option("--chains", type=int, help="[default: 4]")
+@click.option("--warmup", type=int, help="Per chain.  [default: 500]")
+@click.option("--iterations", type=int, help="Per chain, after warm-up.  [default: 2000 or more]")
+@click.option("--thin", type=int, help="[default: to keep about 1000 draws a chain]")
+@click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
+@click.option("--cores", type=click.IntRange(1), help="For the chains.  [default: all]")
+@click.option("--draws", is_flag=True, help="Also write draws.nc, for ArviZ.")
+def calibrate(
+    file: Path,
+    out: Path,
+    force: bool,
+    method: str | None,
+    seed: int,
+    cores: int | None,
+    draws: bool,
+    **options: Any,
+) -> None:
+    """Fit the 2PL to a test's answers, and score its examinees.
+
+    FILE is CSV, TSV, xlsx, SPSS, Parquet or fixed width, with 1 for right and 0 for wrong, or the
+    options chosen with --key. Sampling goes on until R-hat < 1.01 and ESS > 400, unless you give
+    --chains, --warmup, --iterations or --thin.
+    """
+    from irtstudy.calibration.calibrate import calibrate_frame, read_within_limits
+    from irtstudy.calibration.result import DRAWS, REPORT
+    from irtstudy.output import check_output_folder, output_folder
+    from irtstudy.reading.reader import ResponseReader
+
+    check_output_folder(out, force, file)
+    settings = {name: options.pop(name) for name in _SETTINGS}
+    reader = ResponseReader(file, **options)
+    frame = read_within_limits(reader, method, settings)
+    click.echo(reader.summary)
+    result = calibrate_frame(frame, reader, method, settings, seed, cores, progress=True)
+
+    from irtstudy.reporting.calibration_page import write_calibration_report
+
+    check_output_folder(out, force, file)  # another run may have finished in the meantime
+    with output_folder(out, stale=[DRAWS]) as folder:
+        result.write_files(folder)
+        write_calibration_report(result, folder / REPORT)
+        if draws and result.fit.draws:
+            result.to_arviz().to_netcdf(folder / DRAWS, engine="h5netcdf")
+    _describe(result)
+    click.echo(f"Results are in {out}; open {out / REPORT}.")
+    if not result.ok:
+        raise click.ClickException(result.warnings[0])
+
+
+def _describe(result: "Calibration") -> None:
+    line, found = f"Method: {result.method}.", result.diagnostics
+    if "max_rhat" in found:
+        line += (
+            f" R-hat at most {found['max_rhat']:.3f}, ESS at least {found['min_ess']:.0f}, "
+            f"divergences: {found['divergences']:.0f}."
+        )
+    click.echo(f"{line}\nReliability: {result.reliability['empirical']:.2f}.")
+    flagged = result.items[result.items["flags"] != ""]
+    for name, flags in flagged[["item", "flags"]][:_MOST_FLAGS_SHOWN].itertuples(index=False):
+        click.echo(f"  {name}: {flags}")
+    if len(flagged) > _MOST_FLAGS_SHOWN:
+        click.echo(f"  {len(flagged) - _MOST_FLAGS_SHOWN} more items are flagged in items.csv.")
+    for warning in result.warnings[not result.ok :]:  # a failure is told last, as the error
+        click.echo(f"Warning: {warning}", err=True)

@@ -1,0 +1,41 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from irtstudy.cli._reading import reading_options
+from irtstudy.errors import InputError
+
+
+@click.command()
+@click.argument("calibration", type=click.Path(exists=True, path_type=Path))
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option(
+    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="A CSV file."
+)
+@click.option("--force", is_flag=True, help="Replace an existing file.")
+@reading_options
+@click.option("--fixed-items", is_flag=True, help="Leave calibration error out of the errors.")
+@click.option("--plausible-values", default=0, metavar="COUNT", help="Add draws of theta.")
+@click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="For the draws.")
+def score(calibration: Path, file: Path, out: Path, force: bool, **options: Any) -> None:
+    """Score new people against a stored calibration.
+
+    CALIBRATION is the folder that `irtstudy calibrate` made. FILE's items are matched to it by
+    name. Its answer key, if it has one, is applied; give --key '' if FILE already holds 0 and 1.
+    """
+    from irtstudy.calibration import persons
+    from irtstudy.output import write_csv
+
+    if out.exists() and out.samefile(file):
+        raise InputError(f"{out} is the file of answers itself. Choose another --out.")
+    if out.exists() and not force:
+        raise InputError(f"{out} already exists. Choose another --out, or add --force.")
+    if out.suffix.lower() in (".xlsx", ".sav", ".parquet", ".tsv"):
+        raise InputError(f"Scores are written as CSV. Give --out {out.with_suffix('.csv')}.")
+    scores = persons.score(calibration, file, **options)
+    click.echo(scores.attrs["summary"])
+    write_csv(scores, out)
+    if unscored := (~scores["scored"]).sum():
+        click.echo(f"Persons without answers, marked as not scored: {unscored:,}.")
+    click.echo(f"Scores are in {out}.")

@@ -1,0 +1,154 @@
+"""The figures of a calibration's report."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from irtstudy.calibration.checks import chance_of_right
+from irtstudy.calibration.result import Calibration
+from irtstudy.estimators.result import INTERVAL
+from irtstudy.estimators.scoring import item_draws
+from irtstudy.reporting.style import BLUE, GREY, PAGE_WIDTH, VERMILION, styled
+
+REACH = 3.5
+_THETA = np.linspace(-REACH, REACH, 43)
+_MOST_LABELS = 80
+_ABILITY = "Ability θ"
+
+
+@dataclass(frozen=True)
+class Curve:
+    """One item's panel, as points (theta, chance). The page draws these itself, as SVG: there may
+    be hundreds, which must reflow on a phone."""
+
+    name: str
+    flags: str
+    alpha: float
+    beta: float
+    line: np.ndarray
+    band: np.ndarray
+    observed: np.ndarray
+
+
+def item_curves(result: Calibration) -> list[Curve]:
+    checks, (alpha, beta) = result.checks, _draws(result)
+    curves = []
+    for i, item in enumerate(result.answered_items.itertuples()):
+        drawn = chance_of_right(_THETA, alpha[:, [i]], beta[:, [i]])
+        lower, upper = np.quantile(drawn, INTERVAL, axis=0)
+        observed = np.c_[checks.group_theta[:, i], checks.group_proportion[:, i]]
+        curves.append(
+            Curve(
+                item.item,
+                item.flags,
+                item.alpha,
+                item.beta,
+                line=np.c_[_THETA, chance_of_right(_THETA, item.alpha, item.beta)],
+                band=np.r_[np.c_[_THETA, lower], np.c_[_THETA, upper][::-1]],
+                observed=observed[checks.group_answers[:, i] >= 1],
+            )
+        )
+    return curves
+
+
+@styled()
+def information(result: Calibration) -> Figure:
+    def total(alpha: np.ndarray, beta: np.ndarray) -> np.ndarray:
+        chance = chance_of_right(_THETA[:, None], alpha, beta)
+        return np.nansum(alpha**2 * chance * (1 - chance), axis=1)
+
+    figure = Figure(figsize=(PAGE_WIDTH, 2.5), layout="none")
+    margins = {"left": 0.07, "right": 0.99, "bottom": 0.16, "top": 0.97, "wspace": 0.22}
+    left, right = figure.subplots(1, 2, gridspec_kw=margins)
+    drawn = [total(*pair) for pair in zip(*_draws(result), strict=True)]
+    left.fill_between(_THETA, *np.quantile(drawn, INTERVAL, axis=0), color=BLUE, alpha=0.2, lw=0)
+    left.plot(_THETA, total(*result.answered_items[["alpha", "beta"]].to_numpy().T), color=BLUE)
+    left.set(xlabel=_ABILITY, ylabel="Test information", xlim=(-REACH, REACH), ylim=0)
+    scored = result.persons[result.persons["scored"]]
+    shown = scored[:: len(scored) // 3000 + 1]
+    right.plot(shown["theta"], shown["theta_sd"], ".", color=BLUE, alpha=0.5, markeredgewidth=0)
+    right.set(xlabel=_ABILITY, ylabel="Error of each score (SD)")
+    right.set_ylim(0, 1.1 * shown["theta_sd"].max())
+    return figure
+
+
+@styled()
+def person_item_map(result: Calibration) -> Figure:
+    items = result.answered_items.sort_values("beta")
+    theta = result.persons["theta"][result.persons["scored"]]
+    reach = max(REACH, np.abs(theta).max() + 0.2, min(5, items["beta"].abs().max() + 0.2))
+    rows = 0.4 + 0.125 * min(len(items), _MOST_LABELS)
+    height = rows + 1.6
+    figure = Figure(figsize=(PAGE_WIDTH, height), layout="none")
+    margins = {"left": 0.17, "right": 0.98, "bottom": 0.4 / height, "top": 1 - 0.05 / height}
+    top, bottom = figure.subplots(
+        2, sharex=True, height_ratios=[1.1, rows], gridspec_kw=margins | {"hspace": 0.2 / height}
+    )
+    counts, edges = np.histogram(theta, np.linspace(-reach, reach, 36))
+    top.stairs(counts, edges, fill=True, color=GREY)
+    top.set(ylabel="Persons", xlim=(-reach * 1.02, reach * 1.02))
+    place = np.arange(len(items))
+    colours = np.where(items["flags"] == "", BLUE, VERMILION)
+    bottom.hlines(place, items["beta_lower"], items["beta_upper"], colours, alpha=0.5)
+    beta = items["beta"].to_numpy()
+    for marker, among in (("o", abs(beta) <= reach), ("<", beta < -reach), (">", beta > reach)):
+        shown = beta[among].clip(-reach, reach)
+        bottom.scatter(shown, place[among], 12, list(colours[among]), marker=marker, zorder=3)
+    bottom.set(xlabel=f"{_ABILITY} and difficulty β", ylim=(-1, len(items)), yticks=[])
+    bottom.grid(axis="x")
+    if len(items) <= _MOST_LABELS:
+        # Plain text is several times faster to draw than as many ticks.
+        style = {"transform": bottom.get_yaxis_transform(), "ha": "right", "va": "center"}
+        for row, name in enumerate(items["item"]):
+            bottom.text(-0.01, row, _short(name), size=6.5, **style)
+    else:
+        bottom.set_ylabel("Items, by difficulty")
+    return figure
+
+
+@styled()
+def local_dependence(result: Calibration) -> Figure:
+    q3, names = result.checks.q3.copy(), result.answered_items["item"]
+    q3[np.triu_indices(len(q3))] = np.nan
+    figure = Figure(figsize=(PAGE_WIDTH, 5), layout="none")
+    axes = figure.add_axes((0.19, 0.22, 0.535, 0.77))
+    image = axes.imshow(q3, cmap="RdBu_r", vmin=-0.5, vmax=0.5, interpolation="nearest")
+    figure.colorbar(image, figure.add_axes((0.76, 0.4, 0.02, 0.45)), label="Q3", extend="both")
+    axes.grid(False)
+    axes.set(xticks=[], yticks=[])
+    for place in range(0, len(names), -(-len(names) // 40)):
+        label = _short(names[place])
+        axes.text(
+            -0.01,
+            place,
+            label,
+            size=6,
+            ha="right",
+            va="center",
+            transform=axes.get_yaxis_transform(),
+        )
+        axes.text(
+            place,
+            -0.01,
+            label,
+            size=6,
+            ha="center",
+            va="top",
+            rotation=90,
+            transform=axes.get_xaxis_transform(),
+        )
+    if pairs := result.checks.dependent_pairs():
+        axes.plot(*np.transpose(pairs), "k.", markersize=min(4, 120 / len(names)))
+    return figure
+
+
+def _draws(result: Calibration) -> tuple[np.ndarray, np.ndarray]:
+    """Some 400 draws of alpha and beta; for a fit that has none, its estimates."""
+    alpha, beta = item_draws(result.fit)
+    stride = max(1, len(alpha) // 400)
+    return alpha[::stride], beta[::stride]
+
+
+def _short(name: str) -> str:
+    return name if len(name) <= 18 else f"{name[:10]}…{name[-7:]}"

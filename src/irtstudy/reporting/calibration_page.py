@@ -1,0 +1,46 @@
+"""report.html of a calibration."""
+
+import warnings
+from pathlib import Path
+
+import pandas as pd
+
+from irtstudy.calibration.result import PARAMETERIZATION, Calibration
+from irtstudy.reporting import calibration_figures as figures
+from irtstudy.reporting.page import write_page
+
+_ITEM_COLUMNS = {
+    "item": "item",
+    "alpha": "slope α",
+    "alpha_sd": "SD α",
+    "beta": "difficulty β",
+    "beta_sd": "SD β",
+    "intercept": "intercept",
+    "n_answered": "answers",
+    "proportion_right": "right",
+    "item_rest_correlation": "item-rest r",
+    "fit_p": "fit p",
+    "flags": "flags",
+}
+
+
+def write_calibration_report(result: Calibration, path: Path) -> None:
+    names, checks = result.answered_items["item"], result.checks
+    pairs = [(names[i], names[j], checks.q3[i, j]) for i, j in checks.dependent_pairs()]
+    with warnings.catch_warnings():
+        # The page's own text shows names in any script; a figure's font has only some.
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        write_page(
+            path,
+            "calibration.html",
+            result=result,
+            parameterization=PARAMETERIZATION,
+            items=result.items[list(_ITEM_COLUMNS)].rename(columns=_ITEM_COLUMNS),
+            flagged=result.items.loc[result.items["flags"] != "", ["item", "flags"]],
+            curves=figures.item_curves(result),
+            reach=figures.REACH,
+            information=figures.information(result),
+            person_item_map=figures.person_item_map(result),
+            local_dependence=figures.local_dependence(result),
+            pairs=pd.DataFrame(pairs, columns=["item", "other item", "Q3"]),
+        )
