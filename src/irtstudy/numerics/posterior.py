@@ -88,7 +88,7 @@ def log_density(model: Posterior, position: np.ndarray, gradient: np.ndarray) ->
         squares += theta * theta
         store(gradient, person, 0.0 - theta)
     result = -0.5 * total(squares)
-    if not math.isfinite(result):  # a NaN would stay behind in the scratch memory's padding
+    if not result > -math.inf:  # a NaN would stay behind in the scratch memory's padding
         return -math.inf
     mu, raw = _second_level(model, position)
     factor = cholesky(prior, raw)
