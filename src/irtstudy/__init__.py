@@ -10,6 +10,7 @@ _HOMES = {
     "Fit": "irtstudy.estimators.result",
     "InputError": "irtstudy.errors",
     "calibrate": "irtstudy.calibration.calibrate",
+    "factor": "irtstudy.factor_analysis.fitting",
     "load_results": "irtstudy.study.results",
     "read_responses": "irtstudy.reading.reader",
     "score": "irtstudy.calibration.persons",

@@ -30,7 +30,7 @@ def normal_cdf(x: float) -> float:
 
 @device
 def _decay(x: float) -> float:
-    """exp(-x) to 1e-14 for x >= 0, as a short series to the 64th power: no call, so it pipelines."""
+    """exp(-x) to 1e-14 for x >= 0, as a series to the 64th power: with no call, it pipelines."""
     y = min(x, 40.0) / -64
     value = 1 / 720 + y * (1 / 5040 + y / 40320)
     value = 1 + y * (1 + y * (1 / 2 + y * (1 / 6 + y * (1 / 24 + y * (1 / 120 + y * value)))))
@@ -102,7 +102,7 @@ def rectangle(grid: np.ndarray, layer: int, a: int, b: int) -> float:
 
 @device
 def cell_probability(grid: np.ndarray, a: int, b: int) -> float:
-    """That probability, kept smoothly above the rounding error of a difference of numbers near 1."""
+    """That probability, kept smoothly above the rounding error of the differences."""
     return rectangle(grid, CDF, a, b) + _SMALLEST_PROBABILITY
 
 

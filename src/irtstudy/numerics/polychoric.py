@@ -23,16 +23,20 @@ MOST_CATEGORIES = 30
 @kernel
 def polychorics(
     counts: np.ndarray, starts: np.ndarray, cuts: np.ndarray, pairs: np.ndarray, guess: np.ndarray
-) -> np.ndarray:
-    """Maximise each pair's likelihood over rho, by Fisher scoring inside a shrinking bracket."""
+) -> tuple[np.ndarray, int]:
+    """Maximise each pair's likelihood over rho, by Fisher scoring inside a shrinking bracket.
+
+    Also returns how often a pair was evaluated.
+    """
     grid = np.empty((2, MOST_CATEGORIES + 1, MOST_CATEGORIES + 1))
-    found = np.empty(len(pairs))
+    found, evaluated = np.empty(len(pairs)), 0
     for pair in range(len(pairs)):
         i, j = pairs[pair, 0], pairs[pair, 1]
         rows, columns = cuts[starts[i] : starts[i + 1]], cuts[starts[j] : starts[j + 1]]
         rho, low, high = guess[pair], -LARGEST_CORRELATION, LARGEST_CORRELATION
         for iteration in range(80):
             fill_grid(rows, columns, rho, grid)
+            evaluated += 1
             score = information = total = 0.0
             for a in range(len(rows) - 1):
                 for b in range(len(columns) - 1):
@@ -54,7 +58,7 @@ def polychorics(
             # Scoring can crawl where a table is far from normal; bisection cannot.
             rho = rho + step if low < rho + step < high and iteration < 40 else (low + high) / 2
         found[pair] = rho
-    return found
+    return found, evaluated
 
 
 @kernel

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from matplotlib.figure import Figure
 
 from irtstudy.atomic import atomic_path
+from irtstudy.reporting.cost_figure import error_by_cost
 from irtstudy.reporting.facets import Row, facet_figure
 from irtstudy.reporting.hyperprior_figure import hyperprior_figure
 from irtstudy.reporting.shrinkage_figure import shrinkage_figure
@@ -128,6 +129,18 @@ FIGURES = {
         "Coverage of 95% intervals for trait scores",
         "Two-stage scores θ ignore the error in the item estimates. Single-stage scores come from "
         f"the joint posterior, and imputed ones average over draws of the items. {_USABLE}",
+    ),
+    "error_by_pairs": StudyFigure(
+        lambda results: error_by_cost(results, "pairs_evaluated", "Pairs evaluated"),
+        "Error against pairs evaluated",
+        "The cost is how often the bivariate probabilities of a pair of items were computed on the "
+        f"way to the estimates. {_USABLE}",
+    ),
+    "error_by_seconds": StudyFigure(
+        lambda results: error_by_cost(results, "seconds", "CPU seconds per fit"),
+        "Error against seconds",
+        "The time includes standard errors and, for least squares, the scaled chi-square. "
+        f"{_USABLE}",
     ),
 }
 

@@ -25,6 +25,7 @@ class Generator:
 
 GENERATORS = {
     "two_pl": Generator("irtstudy.study.two_pl:two_pl"),
+    "ordinal_factor": Generator("irtstudy.study.ordinal_factor:ordinal_factor"),
 }
 
 

@@ -11,8 +11,8 @@ from irtstudy.estimators.ordinal.tables import PairTables
 from irtstudy.numerics.polychoric import cell_scores, polychorics
 
 
-def polychoric_correlations(tables: PairTables) -> np.ndarray:
-    """One correlation for each of `tables.pairs`, with the thresholds held at the margins'."""
+def polychoric_correlations(tables: PairTables) -> tuple[np.ndarray, int]:
+    """A correlation for each of `tables.pairs` at the margins' thresholds, and pairs evaluated."""
     guess = tables.at_pairs(tables.rough_correlations)
     cuts = tables.cuts(tables.thresholds)
     return polychorics(_without_empty_cells(tables), tables.starts, cuts, tables.pairs, guess)

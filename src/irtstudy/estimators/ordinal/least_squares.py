@@ -36,7 +36,7 @@ def fit_least_squares(
     runtime: Runtime = Runtime(),  # noqa: B008 (frozen)
 ) -> Solution:
     """Minimise sum(w (polychoric - implied)^2), where w is 1 or, if `weighted`, 1 / variance."""
-    rho = correlations.polychoric_correlations(tables)
+    rho, evaluated = correlations.polychoric_correlations(tables)
     influence = correlations.correlation_influence(tables, rho)
     weights = np.ones(len(rho))
     if weighted:
@@ -61,14 +61,14 @@ def fit_least_squares(
 
     df = len(rho) - model.size
     chisq = (tables.n_persons - 1) * float(weights @ residuals**2)
-    diagnostics = {"chisq": chisq, "df": df, "pairs_evaluated": len(rho)}
+    diagnostics = {"chisq": chisq, "df": df, "pairs_evaluated": evaluated + weighted * len(rho)}
     covariance = None
     if se and bread is not None:
         covariance, traces = _robust(tables, influence, weights, pull, bread, runtime)
         if traces is not None and df > 0:
             scaled = df + (chisq - traces[0]) * np.sqrt(df / traces[1])
             diagnostics |= {"chisq_scaled": float(scaled), "p_value": float(chdtrc(df, scaled))}
-    trace = np.column_stack([np.arange(len(losses)), losses])
+    trace = np.column_stack([np.arange(len(losses)) + 1, np.array(losses) - min(losses)])
     return Solution(structure, tables.thresholds, covariance, fault, diagnostics, trace)
 
 

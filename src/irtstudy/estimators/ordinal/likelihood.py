@@ -52,7 +52,7 @@ class PairwiseLikelihood:
     def sampled_gradient(
         self, theta: np.ndarray, gamma: float, rng: np.random.Generator
     ) -> tuple[np.ndarray, int]:
-        """The gradient over pairs drawn with probability gamma, times 1 / gamma; and their number."""
+        """The gradient over pairs drawn with probability gamma, over gamma; and their number."""
         pairs = self.tables.pairs[rng.random(len(self.tables.pairs)) < gamma]
         return self._evaluate(theta, pairs, second_order=False)[1] / gamma, len(pairs)
 

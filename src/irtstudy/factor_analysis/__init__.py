@@ -1,0 +1,1 @@
+"""Ordinal factor analysis of real data: from a model in words and a table to named results."""

@@ -1,0 +1,196 @@
+"""`irtstudy.factor`."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from tempfile import SpooledTemporaryFile
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from tqdm import tqdm
+
+from irtstudy.errors import InputError, did_you_mean
+from irtstudy.estimators.ordinal.correlations import polychoric_correlations
+from irtstudy.estimators.ordinal.least_squares import fit_least_squares
+from irtstudy.estimators.ordinal.pairwise import fit_pairwise
+from irtstudy.estimators.ordinal.scores import factor_scores
+from irtstudy.estimators.ordinal.solution import (
+    Solution,
+    Verdict,
+    constant_items,
+    singular,
+    unidentified,
+)
+from irtstudy.estimators.ordinal.stochastic import fit_stochastic
+from irtstudy.estimators.ordinal.tables import PairTables, as_bytes, observed_categories
+from irtstudy.estimators.result import Runtime, Status
+from irtstudy.estimators.settings import Stochastic
+from irtstudy.factor_analysis.messages import explain, remarks
+from irtstudy.factor_analysis.result import FactorFit, parameter_table, residual_table, srmr
+from irtstudy.factor_analysis.specification import ModelSource, Specification, specify
+from irtstudy.factor_analysis.spool import Spool
+from irtstudy.numerics.polychoric import MOST_CATEGORIES
+from irtstudy.reading.formats import Source
+from irtstudy.reading.reader import ResponseReader
+from irtstudy.reading.table import listed
+from irtstudy.study.validation import validate
+
+MAX_CATEGORIES_IN_ALL = 4500
+# Each estimator, and the two columns of its trace.
+ESTIMATORS = {
+    "pairwise": ["pairs evaluated", "Newton decrement"],
+    "stochastic_pairwise": ["pairs evaluated", "optimisation error in standard errors"],
+    "ulsmv": ["evaluations of the loss", "loss above its minimum"],
+    "wlsmv": ["evaluations of the loss", "loss above its minimum"],
+}
+_BYTES_IN_MEMORY = 2**27
+
+
+def factor(
+    responses: Source,
+    model: ModelSource,
+    *,
+    estimator: str = "pairwise",
+    se: bool = True,
+    seed: int = 0,
+    gamma: float | None = None,
+    factors: str | Sequence[str] | None = None,
+    scores: bool = False,
+    cores: int | None = None,
+    progress: bool = False,
+    **reading: Any,
+) -> FactorFit:
+    """Fit a confirmatory factor model to ordinal `responses`: a DataFrame, an array or a file.
+
+    model: lavaan syntax, a file of it, or a key table with the columns scale, item and sign.
+    estimator: pairwise, stochastic_pairwise, ulsmv or wlsmv.
+    se: compute sandwich standard errors, in a second pass over the persons.
+    seed, gamma: the stochastic estimator's random stream, and its share of pairs at each step.
+    factors: fit only these of the model's factors, as names, ranges (A:B) or patterns (N*).
+    scores: also give each person's factor scores.
+    Other keywords are those of `read_responses`.
+
+    A fit that is inadmissible or did not converge is returned with a warning: see its `status`.
+    """
+    settings = _settings(estimator, se, seed, gamma)
+    cores = cores or os.cpu_count() or 1
+    spec = specify(model, factors)
+    reader = ResponseReader(responses, ordinal=True, expected=spec.items, **reading)
+    _refuse_unknown_items(reader, spec)
+    all_pairs = np.column_stack(np.triu_indices(len(spec.items), 1))
+    _refuse(unidentified(spec.model, all_pairs), spec)
+
+    def bar(title: str, **options: Any) -> tqdm:
+        return tqdm(desc=title, disable=None if progress else True, delay=1, leave=False, **options)
+
+    with SpooledTemporaryFile(_BYTES_IN_MEMORY) as file:
+        spool, ids = Spool(file), []
+        with bar("Reading", unit=" persons", unit_scale=True) as reading_bar:
+            for chunk in reader.chunks():
+                spool.append(as_bytes(chunk.values))
+                ids += [chunk.ids] if scores else []
+                reading_bar.update(len(chunk.ids))
+        tables = _tables(spool, spec)
+        if len(tables.pairs) < len(all_pairs):
+            _refuse(unidentified(spec.model, tables.pairs), spec)
+
+        share: dict[str, Any] = {"total": 1, "bar_format": "{l_bar}{bar}| {elapsed}", "miniters": 0}
+        with bar("Fitting", **share) as fitting_bar:
+            solution = _solve(tables, spec, settings, Runtime(cores, fitting_bar.update))
+        verdict = solution.fault or singular(solution.covariance) or Verdict()
+        score_table = None
+        if scores and verdict.status == Status.OK:
+            with bar("Scoring", **share) as scoring_bar:
+                found = factor_scores(
+                    tables, spec.model, solution, Runtime(cores, scoring_bar.update)
+                )
+            score_table = _score_table(spec, ids[0].append(ids[1:]), *found)
+
+    message = "" if verdict.status == Status.OK else explain(verdict, spec)
+    if message:
+        warnings.warn(message, RuntimeWarning, stacklevel=2)
+    loadings, phi = spec.model.matrices(solution.structure)
+    residuals = residual_table(spec, tables, polychoric_correlations(tables)[0], solution.structure)
+    return FactorFit(
+        parameters=parameter_table(spec, tables, solution),
+        loadings=pd.DataFrame(loadings, spec.items, spec.factors).where(spec.model.pattern != 0),
+        correlations=pd.DataFrame(phi, spec.factors, spec.factors),
+        residuals=residuals,
+        status=verdict.status,
+        message=message,
+        settings=settings,
+        diagnostics={"srmr": srmr(residuals, len(spec.items))} | solution.diagnostics,
+        trace=pd.DataFrame(solution.trace, columns=ESTIMATORS[estimator]),
+        data=reader.summary,
+        notes=remarks(spec, tables, solution),
+        scores=score_table,
+    )
+
+
+def _settings(estimator: str, se: bool, seed: int, gamma: float | None) -> dict[str, Any]:
+    if estimator not in ESTIMATORS:
+        offer = did_you_mean(str(estimator), ESTIMATORS)
+        raise InputError(f"There is no estimator '{estimator}'. {offer}")
+    if se not in (True, False):
+        raise InputError(f"se is True or False, not {se!r}.")
+    settings = {"estimator": estimator, "se": bool(se)}
+    if estimator != "stochastic_pairwise":
+        if gamma is not None:
+            raise InputError(f"gamma is a setting of stochastic_pairwise, not of {estimator}.")
+        return settings
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise InputError(f"seed is a whole number from 0, not {seed!r}.")
+    chosen = validate(Stochastic, {} if gamma is None else {"gamma": gamma})
+    return settings | {"gamma": chosen.gamma, "seed": int(seed)}
+
+
+def _refuse_unknown_items(reader: ResponseReader, spec: Specification) -> None:
+    if not reader.absent:
+        return
+    item, *others = reader.absent
+    offer = did_you_mean(item, set(reader.names) - set(reader.items)).partition(" Valid")[0]
+    also = f" Also missing: {listed(others)}." if others else ""
+    raise InputError(f"{spec.places[item]}: the data have no answers to '{item}'. {offer}{also}")
+
+
+def _refuse(verdict: Verdict | None, spec: Specification) -> None:
+    if verdict:
+        raise InputError(explain(verdict, spec))
+
+
+def _tables(spool: Spool, spec: Specification) -> PairTables:
+    categories = observed_categories(spool)
+    sizes = list(map(len, categories))
+    if max(sizes) > MOST_CATEGORIES or sum(sizes) > MAX_CATEGORIES_IN_ALL:
+        raise InputError(
+            f"The items have {sum(sizes):,} categories in all, and {spec.items[np.argmax(sizes)]} "
+            f"has {max(sizes)}; the limits are {MAX_CATEGORIES_IN_ALL:,} and {MOST_CATEGORIES}. "
+            "Merge categories, or choose fewer factors with --factors."
+        )
+    tables = PairTables(spool, categories)
+    _refuse(constant_items(tables), spec)
+    return tables
+
+
+def _solve(
+    tables: PairTables, spec: Specification, settings: dict[str, Any], runtime: Runtime
+) -> Solution:
+    estimator, se = settings["estimator"], settings["se"]
+    if estimator == "pairwise":
+        return fit_pairwise(tables, spec.model, se, runtime)
+    if estimator == "stochastic_pairwise":
+        seed = np.random.SeedSequence(settings["seed"])
+        return fit_stochastic(tables, spec.model, settings["gamma"], seed, se, runtime)
+    return fit_least_squares(tables, spec.model, estimator == "wlsmv", se=se, runtime=runtime)
+
+
+def _score_table(
+    spec: Specification, ids: pd.Index, modes: np.ndarray, sds: np.ndarray, answered: np.ndarray
+) -> pd.DataFrame:
+    parts = [
+        pd.DataFrame(modes, ids, spec.factors, copy=False),
+        pd.DataFrame(sds, ids, spec.factors, copy=False).add_suffix("_sd"),
+        pd.DataFrame({"n_answered": answered, "scored": answered > 0}, ids),
+    ]
+    return pd.concat(parts, axis=1)

@@ -1,0 +1,55 @@
+"""Verdicts and remarks in the user's names."""
+
+import numpy as np
+
+from irtstudy.estimators.ordinal.solution import Solution, Verdict
+from irtstudy.estimators.ordinal.tables import PairTables
+from irtstudy.factor_analysis.specification import Specification
+from irtstudy.reading.table import listed
+
+_ADVICE = {
+    "constant item": "Fewer than two different answers to {items}. Take them out of the model.",
+    "not identified": "The model is not identified at {factors} (items {items}). A factor needs "
+    "three items, or two and a free correlation with another factor; a factor whose items all "
+    "belong to another needs a correlation of 0 with it; and items must be answered together. "
+    "Mend the model, or leave factors out (--factors).",
+    "residual variance not positive": "Boundary solution: no residual variance is left in {items}. "
+    "Look for an item that repeats another, or a factor with too few items.",
+    "factor correlations not positive definite": "Boundary solution: the correlations of {factors} "
+    "are not positive definite, so the data cannot tell these factors apart. Merge them, or leave "
+    "some out (--factors).",
+    "correlation beyond 0.99": "A correlation beyond 0.99 among {items}. Keep one item of each "
+    "such pair; if few persons answered both, use the estimator pairwise.",
+    "covariance of the estimates not positive definite": "The covariance of the estimates is not "
+    "positive definite: there are too few persons for this model, or a factor is all but empty.",
+    "no convergence": "The estimates did not converge. The estimator pairwise is the surest; if it "
+    "fails too, look for a factor whose loadings are near 0.",
+}
+
+
+def explain(verdict: Verdict, spec: Specification) -> str:
+    return _ADVICE[verdict.reason].format(
+        items=listed([spec.items[index] for index in verdict.items]),
+        factors=listed([spec.factors[index] for index in verdict.factors]),
+    )
+
+
+def remarks(spec: Specification, tables: PairTables, solution: Solution) -> list[str]:
+    """What a user should know of a fit, though none of it is a fault."""
+    model, items = spec.model, np.array(spec.items)
+    scale = np.unique(np.concatenate(tables.categories))
+    gaps = [
+        np.count_nonzero((scale >= used[0]) & (scale <= used[-1])) > len(used)
+        for used in tables.categories
+    ]
+    against = solution.structure[: model.n_loadings] * model.pattern[model.items, model.factors] < 0
+    keyed = (model.pattern < 0).any()
+    reverse = "Loadings against the key" if keyed else "Negative loadings (reverse-keyed items)"
+    found = {
+        "Items with an unused category, whose thresholds divide the used ones": items[gaps],
+        reverse: items[np.unique(model.items[against])],
+    }
+    notes = [f"{what}: {listed(list(names))}." for what, names in found.items() if len(names)]
+    if apart := len(items) * (len(items) - 1) // 2 - len(tables.pairs):
+        notes.append(f"Pairs of items that nobody answered together, left out: {apart:,}.")
+    return notes
