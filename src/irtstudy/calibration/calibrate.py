@@ -137,7 +137,7 @@ def calibrate_frame(
         items=items,
         persons=persons,
         hyperparameters=_hyperparameters(fit),
-        diagnostics={"status": str(fit.status), "reason": fit.reason, **fit.diagnostics},
+        diagnostics={"status": str(fit.status), "reason": fit.reason, **_diagnostics(fit)},
         reliability={
             "empirical": _empirical_reliability(fit.estimates["theta"]),
             "cronbach_alpha": cronbach_alpha(responses),
@@ -145,7 +145,7 @@ def calibrate_frame(
         warnings=_warnings(fit, items, int((~has_answers).sum())),
         seed=seed,
         runs=[
-            {"method": r.method, "settings": r.settings.model_dump(), **r.fit.diagnostics}
+            {"method": r.method, "settings": r.settings.model_dump(), **_diagnostics(r.fit)}
             for r in runs
         ],
         data=reader.summary,
@@ -159,6 +159,10 @@ def calibrate_frame(
 
 def _given(settings: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in settings.items() if value is not None}
+
+
+def _diagnostics(fit: Fit) -> dict[str, float]:
+    return {name: int(x) if x % 1 == 0 else float(x) for name, x in fit.diagnostics.items()}
 
 
 def _with_items_named(fit: Fit, names: list[str]) -> Fit:

@@ -111,10 +111,12 @@ def person_item_map(result: Calibration) -> Figure:
 def local_dependence(result: Calibration) -> Figure:
     q3, names = result.checks.q3.copy(), result.answered_items["item"]
     q3[np.triu_indices(len(q3))] = np.nan
-    figure = Figure(figsize=(PAGE_WIDTH, 5), layout="none")
-    axes = figure.add_axes((0.19, 0.22, 0.535, 0.77))
+    side, below = 4, 0.1 + 0.055 * max(len(_short(name)) for name in names)  # inches
+    height = side + below + 0.05
+    figure = Figure(figsize=(PAGE_WIDTH, height), layout="none")
+    axes = figure.add_axes((0.19, below / height, side / PAGE_WIDTH, side / height))
     image = axes.imshow(q3, cmap="RdBu_r", vmin=-0.5, vmax=0.5, interpolation="nearest")
-    figure.colorbar(image, figure.add_axes((0.76, 0.4, 0.02, 0.45)), label="Q3", extend="both")
+    figure.colorbar(image, figure.add_axes((0.78, 0.4, 0.02, 0.45)), label="Q3", extend="both")
     axes.grid(False)
     axes.set(xticks=[], yticks=[])
     for place in range(0, len(names), -(-len(names) // 40)):
