@@ -106,7 +106,7 @@ def test_the_two_kinds_of_score_are_judged_apart(tmp_path):
         ({}, {"tau_alpha": [0.1, 0.25]}, "reproduced", ""),
         ({"shape": 1, "scale": 1}, {}, "reproduced", "IG(1, 1)"),
         ({"shape": 9}, {}, "not tested", "lacks noncentered_invgamma"),
-        ({}, {"n_items": 25}, "not tested", "lacks 5 of the 11 cells"),
+        ({}, {"n_items": 25}, "not tested", "lacks 5 of the claim's 11 cells"),
         ({}, {"tau_alpha": 0.5}, "not tested", "No cell"),
     ],
 )

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from irtstudy.reporting.series import draw_series, off_scale_methods, scale_limits
-from irtstudy.reporting.sheet import label_axes, sheet
+from irtstudy.reporting.sheet import NARROW_GAP, label_axes, panel_width, sheet
 from irtstudy.reporting.style import PAGE_WIDTH, MethodStyle, method_styles, styled
 from irtstudy.reporting.wording import cell_name, factor_label, level_name, shorten
 
@@ -79,7 +79,7 @@ def facet_figure(
     figure, grid = _grid(results.config, styles, len(parts), facets, note)
 
     for (row, part), panels in zip(parts.items(), grid, strict=True):
-        points = _placed(part, layout, list(styles), panels[0].get_position().width * PAGE_WIDTH)
+        points = _placed(part, layout, list(styles), _inches(panels[0]))
         limits = _limits(drawn if one_scale else points, row.measure)
         lanes = off_scale_methods(points, limits)
         for facet, axes in zip(facets, panels, strict=True):
@@ -102,13 +102,22 @@ def styles_in(results: "Results", table: pd.DataFrame) -> dict[str, MethodStyle]
 
 
 def cell_title(values: dict[str, Any], axes: Axes) -> str:
-    """The cell's name, in up to two lines that fit the panel."""
+    """The cell's name, in lines that fit the panel."""
+    return "\n".join(_title(values, _inches(axes))).replace("\N{NO-BREAK SPACE}", " ")
+
+
+def title_lines(cells: list[dict[str, Any]], columns: int) -> int:
+    """The most lines that `cell_title` takes in a figure with that many columns."""
+    return max(len(_title(cell, panel_width(columns, NARROW_GAP))) for cell in cells)
+
+
+def _title(values: dict[str, Any], inches: float) -> list[str]:
     unbroken = cell_name(values).replace(" = ", "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}")
-    return textwrap.fill(unbroken, _letters_across(axes), max_lines=2, placeholder=" …")
+    return textwrap.wrap(unbroken, round(inches * _LETTERS_PER_INCH))
 
 
-def _letters_across(axes: Axes) -> int:
-    return int(axes.get_position().width * PAGE_WIDTH * _LETTERS_PER_INCH)
+def _inches(axes: Axes) -> float:
+    return axes.get_position().width * PAGE_WIDTH
 
 
 def _grid(
@@ -124,11 +133,12 @@ def _grid(
         figure, axes = sheet(config, styles.values(), shape, note, 1.9, (0.62, 0.8))
         by_row, used = axes.reshape(-1, 1), np.arange(axes.size)[:, None] < rows
     else:
-        lines = ceil(len(facets) / 4)
+        lines = ceil(len(facets) / 3)
         shape = rows * lines, ceil(len(facets) / lines)
         height = 1.9 if shape[0] < 3 else 1.45
-        gaps = 0.46 + 0.14 * (len(facets[0]) > 1) + 0.14 * (lines > 1), 0.18
-        figure, axes = sheet(config, styles.values(), shape, note, height, gaps)
+        gaps = 0.46 + 0.2 * (lines > 1), NARROW_GAP
+        tall = title_lines(facets, shape[1])
+        figure, axes = sheet(config, styles.values(), shape, note, height, gaps, tall)
         by_row = axes.reshape(rows, -1)
         used = np.tile(np.arange(by_row.shape[1]) < len(facets), (rows, 1))
     for spare in by_row[~used]:
@@ -138,7 +148,9 @@ def _grid(
 
 def _placed(part: pd.DataFrame, layout: Layout, methods: list[str], inches: float) -> pd.DataFrame:
     """Add x: the levels are evenly spaced, and the methods stand side by side at each."""
-    step = min(_APART * len(layout.levels) / inches, 0.68 / len(methods))
+    step = 0.68 / len(methods)
+    if len(layout.levels) > 1:
+        step = min(step, _APART * len(layout.levels) / inches)
     shift = {method: step * (i - (len(methods) - 1) / 2) for i, method in enumerate(methods)}
     x = pd.Index(layout.levels).get_indexer(part[layout.along]) + part["method"].map(shift)
     return part.assign(x=x.astype(float)).sort_values("x")
@@ -161,7 +173,7 @@ def _limits(points: pd.DataFrame, measure: str) -> tuple[float, float]:
 def _dress(axes: Axes, layout: Layout, measure: str, limits: tuple[float, float]) -> None:
     names = [level_name(level) for level in layout.levels]
     # Long names wrap, and of many levels only some are named.
-    letters = _letters_across(axes) * 5 // 4
+    letters = round(1.4 * _inches(axes) * _LETTERS_PER_INCH)
     every = ceil(len(names) * (min(max(map(len, names)), 8) + 1) / letters)
     width = max(letters * every // len(names) - 1, 4)
     ticks = [textwrap.fill(name, width, max_lines=2, placeholder="…") for name in names[::every]]

@@ -18,7 +18,8 @@ from irtstudy.reporting.style import PAGE_WIDTH, MethodStyle
 from irtstudy.reporting.wording import Typeset, protocol, shorten
 
 _LEFT, _RIGHT, _TITLE, _X_LABEL = 0.68, 0.1, 0.26, 0.46
-_LEGEND_LINE, _NOTE_LINE = 0.16, 0.125
+_LEGEND_LINE, _TITLE_LINE, _NOTE_LINE = 0.16, 0.14, 0.125
+NARROW_GAP = 0.18  # between panels that share a scale
 _LETTER = 0.058  # mean width in the legend
 _NOTE_LETTERS = 150
 
@@ -30,6 +31,7 @@ def sheet(
     note: str = "",
     panel_height: float = 1.9,
     gaps: tuple[float, float] = (0.66, 0.72),
+    title_lines: int = 1,
 ) -> tuple[Figure, np.ndarray]:
     """A figure of the page's width, and its axes in rows and columns with `gaps` between them."""
     rows, columns = shape
@@ -41,10 +43,10 @@ def sheet(
         *textwrap.wrap(note, _NOTE_LETTERS),
         *textwrap.wrap(f"{made} {protocol(config)}", _NOTE_LETTERS),
     ]
-    top = 0.1 + _LEGEND_LINE * legend_lines + _TITLE
+    taller = _TITLE_LINE * (title_lines - 1)
+    top, between = 0.1 + _LEGEND_LINE * legend_lines + _TITLE + taller, gaps[0] + taller
     bottom = _X_LABEL + _NOTE_LINE * len(note_lines) + 0.08
-    height = top + rows * panel_height + (rows - 1) * gaps[0] + bottom
-    panel_width = (PAGE_WIDTH - _LEFT - _RIGHT - (columns - 1) * gaps[1]) / columns
+    height = top + rows * panel_height + (rows - 1) * between + bottom
 
     figure = Figure(figsize=(PAGE_WIDTH, height), layout="none")
     margins = {
@@ -52,8 +54,8 @@ def sheet(
         "right": 1 - _RIGHT / PAGE_WIDTH,
         "top": 1 - top / height,
         "bottom": bottom / height,
-        "hspace": gaps[0] / panel_height,
-        "wspace": gaps[1] / panel_width,
+        "hspace": between / panel_height,
+        "wspace": gaps[1] / panel_width(columns, gaps[1]),
     }
     axes = figure.subplots(rows, columns, squeeze=False, gridspec_kw=margins)
     if names:
@@ -68,6 +70,10 @@ def sheet(
         )
     figure.text(0.012, 0.05 / height, "\n".join(note_lines), va="bottom", size=6.2, color="#555555")
     return figure, axes
+
+
+def panel_width(columns: int, gap: float) -> float:
+    return (PAGE_WIDTH - _LEFT - _RIGHT - (columns - 1) * gap) / columns
 
 
 def label_axes(axes: Axes, x: str = "", y: str = "") -> None:

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from irtstudy.reporting.facets import cell_title, in_cell, layout_of, styles_in
+from irtstudy.reporting.facets import cell_title, in_cell, layout_of, styles_in, title_lines
 from irtstudy.reporting.series import draw_series, off_scale_methods, scale_limits
-from irtstudy.reporting.sheet import label_axes, sheet
+from irtstudy.reporting.sheet import NARROW_GAP, label_axes, sheet
 from irtstudy.reporting.style import styled
 from irtstudy.reporting.wording import axis_label
 
@@ -36,25 +36,26 @@ def shrinkage_figure(
         "Bars: ±2 Monte Carlo standard errors."
     )
     shape = len(parameters), len(levels)
-    figure, grid = sheet(results.config, styles.values(), shape, note, 1.65, (0.55, 0.18))
+    cells = [{layout.along: level} | layout.facets[0] | layout.fixed for level in levels]
+    gaps, tall = (0.55, NARROW_GAP), title_lines(cells, len(cells))
+    figure, grid = sheet(results.config, styles.values(), shape, note, 1.65, gaps, tall)
     for parameter, panels in zip(parameters, grid, strict=True):
         points = table[table["parameter"] == parameter]
         places = points["method"].map({label: i for i, label in enumerate(styles)}).astype(float)
         apart = 0.007 * (points["x"].max() - points["x"].min())
         points = points.assign(x=points["x"] + apart * (places - places.mean()))
         limits = scale_limits(points, 0)
-        for level, axes in zip(levels, panels, strict=True):
+        for cell, axes in zip(cells, panels, strict=True):
             axes.tick_params(labelleft=axes is panels[0])
             axes.axhline(0, color="#777777", linewidth=0.7)
             axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
             axes.update_datalim([(points["x"].min(), 0), (points["x"].max(), 0)])
-            here = in_cell(points, {layout.along: level})
+            here = in_cell(points, {layout.along: cell[layout.along]})
             draw_series(
                 axes, here, styles, limits, off_scale_methods(points, limits), numbers=False
             )
             y_label = axis_label("Bias of", parameter) if axes is panels[0] else ""
             label_axes(axes, axis_label("True", parameter), y_label)
             if parameter == parameters[0]:
-                cell = {layout.along: level} | layout.facets[0] | layout.fixed
                 axes.set_title(cell_title(cell, axes), pad=4)
     return figure

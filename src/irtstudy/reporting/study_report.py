@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from irtstudy.study.results import Results
 
 MOST_ROWS = 20_000  # of the performance table, to keep the page quick to open
-_WORST_PER_METHOD = 3
+_WORST_PER_METHOD = 2
 
 
 def write_report(results: "Results", path: Path) -> None:
@@ -36,9 +36,7 @@ def write_report(results: "Results", path: Path) -> None:
         factors=results.factors,
         cells=len(fits[results.factors].drop_duplicates()),
         fits=len(fits),
-        design={
-            key: ", ".join(map(level_name, values)) for key, values in config["design"].items()
-        },
+        design=_design(config, results.factors),
         methods=_methods(config["methods"]),
         verdicts={verdict: Counter(j.verdict for j in judgements)[verdict] for verdict in Verdict},
         topics=_by_topic(judgements),
@@ -55,6 +53,18 @@ def write_report(results: "Results", path: Path) -> None:
         provenance=results.provenance,
         config_text=yaml.safe_dump(config, sort_keys=False, default_flow_style=None, width=90),
     )
+
+
+def _design(config: dict[str, Any], factors: list[str]) -> dict[str, Any]:
+    design = config["design"]
+    crossed = {key: ", ".join(map(level_name, design[key])) for key in factors}
+    fixed = ", ".join(
+        f"{key}: {level_name(values[0])}"
+        for key, values in design.items()
+        if key not in factors and values[0] is not None
+    )
+    common = {key: config[key] for key in ("generator", "replications", "seed")}
+    return crossed | ({"in every cell": fixed} if fixed else {}) | common
 
 
 def _methods(methods: dict[str, dict[str, Any]]) -> pd.DataFrame:
@@ -126,10 +136,10 @@ def _unusable(results: "Results") -> pd.DataFrame:
     rows = [
         {
             "method": method,
-            "status": status,
-            "reason": reason,
             "fits": len(group),
             "of": totals[method],
+            "status": status,
+            "reason": reason,
             "cells": len(group[results.factors].drop_duplicates()),
             "replay one": results.replay_command(group.iloc[0]),
         }

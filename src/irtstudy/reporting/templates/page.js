@@ -45,6 +45,7 @@ function enliven(box) {
     const name = head.textContent;
     head.replaceChildren(make("button", { textContent: name, onclick: () => sortBy(head, column) }));
     const values = [...new Set(rows.map((row) => row.cells[column]))].sort(inWords);
+    if (values.some((value) => value.length > 30)) head.className ||= "long";
     if (!("filter" in head.dataset) || values.length < 2) return;
     const list = make("select", { ariaLabel: name, onchange: refresh });
     list.append(new Option(`${name}: all`), ...values.map((value) => new Option(value, value)));

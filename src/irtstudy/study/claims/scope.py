@@ -54,14 +54,15 @@ class Scope:
             return "No cell of the study generates its data as the paper does."
         if methods := self._no_method(quantities):
             return f"The study lacks {', '.join(methods)} with the paper's settings."
+        reasons = []
         if cells := self._no_cell(quantities):
             total = len({(q.n_persons, q.n_items) for q in quantities})
-            return f"The study lacks {len(cells)} of the {total} cells that the claim is about."
+            reasons.append(f"The study lacks {len(cells)} of the claim's {total} cells.")
         protocol = Mcmc().model_dump().items()
         on_sampler = _methods(q for q in quantities if q.measure in _SAMPLER_MEASURES)
         if not all(protocol <= self._settings[self._labels[m]].items() for m in on_sampler):
-            return "The claim is about the sampler, and the MCMC settings are not the paper's."
-        return ""
+            reasons.append("The claim is on the sampler, whose settings are not the paper's.")
+        return " ".join(reasons)
 
     def remark(self, expectations: list[Expectation]) -> str:
         used = (self._settings[self._labels[m]] for m in _methods(_quantities(expectations)))
