@@ -26,7 +26,8 @@ def evaluate(page, script, folder, widths=(1200, 360)):
     probe = f"""<script>onload = () => {{
         let result;
         try {{ result = (() => {{ {script} }})(); }} catch (error) {{ result = String(error); }}
-        parent.document.querySelector("output").append(JSON.stringify([innerWidth, result]) + "\\n");
+        const output = parent.document.querySelector("output");
+        output.append(JSON.stringify([innerWidth, result]) + "\\n");
     }}</script>"""
     framed = html.escape(page.read_text(encoding="utf-8") + probe)
     frames = (

@@ -13,7 +13,8 @@ from tests.constructed import Behaviour, constructed_study
 
 _VISIT = """
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
-const rows = (id) => all(`#${id} tbody tr`).map((r) => [...r.cells].map((c) => c.textContent.trim()));
+const rows = (id) =>
+  all(`#${id} tbody tr`).map((r) => [...r.cells].map((c) => c.textContent.trim()));
 const change = (element, value, event) => {
   element.value = value;
   element.dispatchEvent(new Event(event));

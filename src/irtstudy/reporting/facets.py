@@ -12,8 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from irtstudy.reporting.series import draw_series, off_scale_methods, scale_limits
-from irtstudy.reporting.sheet import NARROW_GAP, label_axes, panel_width, sheet
-from irtstudy.reporting.style import PAGE_WIDTH, MethodStyle, method_styles, styled
+from irtstudy.reporting.sheet import NARROW_GAP, inches, label_axes, panel_width, sheet
+from irtstudy.reporting.style import MethodStyle, method_styles, styled
 from irtstudy.reporting.wording import cell_name, factor_label, level_name, shorten
 
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ def facet_figure(
     figure, grid = _grid(results.config, styles, len(parts), facets, note)
 
     for (row, part), panels in zip(parts.items(), grid, strict=True):
-        points = _placed(part, layout, list(styles), _inches(panels[0]))
+        points = _placed(part, layout, list(styles), inches(panels[0])[0])
         limits = _limits(drawn if one_scale else points, row.measure)
         lanes = off_scale_methods(points, limits)
         for facet, axes in zip(facets, panels, strict=True):
@@ -103,7 +103,7 @@ def styles_in(results: "Results", table: pd.DataFrame) -> dict[str, MethodStyle]
 
 def cell_title(values: dict[str, Any], axes: Axes) -> str:
     """The cell's name, in lines that fit the panel."""
-    return "\n".join(_title(values, _inches(axes))).replace("\N{NO-BREAK SPACE}", " ")
+    return "\n".join(_title(values, inches(axes)[0])).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def title_lines(cells: list[dict[str, Any]], columns: int) -> int:
@@ -111,13 +111,9 @@ def title_lines(cells: list[dict[str, Any]], columns: int) -> int:
     return max(len(_title(cell, panel_width(columns, NARROW_GAP))) for cell in cells)
 
 
-def _title(values: dict[str, Any], inches: float) -> list[str]:
+def _title(values: dict[str, Any], width: float) -> list[str]:
     unbroken = cell_name(values).replace(" = ", "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}")
-    return textwrap.wrap(unbroken, round(inches * _LETTERS_PER_INCH))
-
-
-def _inches(axes: Axes) -> float:
-    return axes.get_position().width * PAGE_WIDTH
+    return textwrap.wrap(unbroken, round(width * _LETTERS_PER_INCH))
 
 
 def _grid(
@@ -146,11 +142,11 @@ def _grid(
     return figure, by_row[:rows, : len(facets)]
 
 
-def _placed(part: pd.DataFrame, layout: Layout, methods: list[str], inches: float) -> pd.DataFrame:
+def _placed(part: pd.DataFrame, layout: Layout, methods: list[str], width: float) -> pd.DataFrame:
     """Add x: the levels are evenly spaced, and the methods stand side by side at each."""
     step = 0.68 / len(methods)
     if len(layout.levels) > 1:
-        step = min(step, _APART * len(layout.levels) / inches)
+        step = min(step, _APART * len(layout.levels) / width)
     shift = {method: step * (i - (len(methods) - 1) / 2) for i, method in enumerate(methods)}
     x = pd.Index(layout.levels).get_indexer(part[layout.along]) + part["method"].map(shift)
     return part.assign(x=x.astype(float)).sort_values("x")
@@ -173,7 +169,7 @@ def _limits(points: pd.DataFrame, measure: str) -> tuple[float, float]:
 def _dress(axes: Axes, layout: Layout, measure: str, limits: tuple[float, float]) -> None:
     names = [level_name(level) for level in layout.levels]
     # Long names wrap, and of many levels only some are named.
-    letters = round(1.4 * _inches(axes) * _LETTERS_PER_INCH)
+    letters = round(1.4 * inches(axes)[0] * _LETTERS_PER_INCH)
     every = ceil(len(names) * (min(max(map(len, names)), 8) + 1) / letters)
     width = max(letters * every // len(names) - 1, 4)
     ticks = [textwrap.fill(name, width, max_lines=2, placeholder="…") for name in names[::every]]
@@ -183,8 +179,8 @@ def _dress(axes: Axes, layout: Layout, measure: str, limits: tuple[float, float]
         axes.axhline(_REFERENCES[measure], color="#777777", linewidth=0.7)
     if measure == "divergences":
         axes.set_yscale("symlog", linthresh=1, linscale=0.5)
-        ticks = [0, *(m * 10**i for i in range(10) for m in (1, 3) if m * 10**i <= limits[1])]
-        axes.set_yticks(ticks, [f"{tick:,}" for tick in ticks])
+        counts = [0, *(m * 10**i for i in range(10) for m in (1, 3) if m * 10**i <= limits[1])]
+        axes.set_yticks(counts, [f"{count:,}" for count in counts])
 
 
 def _note(

@@ -64,7 +64,8 @@ def hyperprior_figure(results: "Results") -> Figure | None:
 
 
 def _distinct_hyperpriors(methods: dict[str, dict[str, Any]]) -> dict[MethodStyle, Any]:
-    styles, priors = method_styles(methods), {}
+    styles = method_styles(methods)
+    priors: dict[str, tuple[MethodStyle, Any]] = {}
     for label, settings in sorted(methods.items(), key=lambda m: m[1]["use"].startswith("cent")):
         form, _, family = settings["use"].partition("_")
         if form in ("centered", "noncentered") and family in _FAMILIES:

@@ -4,12 +4,14 @@
 """
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from irtstudy.reporting.sheet import inches
 from irtstudy.reporting.style import MethodStyle
 
 _LANE = 0.115  # inches for one method's off-scale marks
@@ -60,9 +62,8 @@ def draw_series(
     With `numbers`, each off-scale mark has its value beside it.
     """
     low, high = limits
-    inches = axes.get_position().height * axes.figure.bbox.height / axes.figure.dpi
     count = len(lanes[0]) + len(lanes[1])
-    share = min(_LANE / inches, 0.5 / max(count, 1))
+    share = min(_LANE / inches(axes)[1], 0.5 / max(count, 1))
     lane = share * (high - low) / (1 - share * count)
     axes.set_ylim(low - lane * len(lanes[0]), high + lane * len(lanes[1]))
     if axes.get_yscale() == "linear":
@@ -73,20 +74,22 @@ def draw_series(
     for edge, end, methods in zip(limits, axes.get_ylim(), lanes, strict=True):
         if methods:
             axes.axhspan(edge, end, color="#F0F0F0", linewidth=0, zorder=0.4)
-            place = {"transform": axes.get_yaxis_transform(), "ha": "right", "va": "center"}
             if axes.yaxis.get_tick_params().get("labelleft", True):
-                axes.text(-0.012, (edge + end) / 2, "off scale", size=5.5, **place)
+                y, beside = (edge + end) / 2, axes.get_yaxis_transform()
+                axes.text(
+                    -0.012, y, "off scale", size=5.5, transform=beside, ha="right", va="center"
+                )
 
     for method, rows in points.groupby("method", sort=False):
         style = styles[str(method)]
-        marks = style.line | {"linestyle": "none"}
+        marks: dict[str, Any] = style.line | {"linestyle": "none"}
         x, value, mcse = rows[["x", "value", "mcse"]].to_numpy(float).T
         shown = np.where((value >= low) & (value <= high), value, np.nan)
         ends = np.clip([shown - 2 * mcse, shown + 2 * mcse], *bar_range).clip(low, high)
         # All of a method's bars are one broken line, which draws much faster than errorbar's.
         bars = np.column_stack([*ends, np.full_like(x, np.nan)]).ravel()
         axes.plot(x.repeat(3), bars, color=style.colour, linewidth=0.7, solid_capstyle="butt")
-        axes.plot(x, shown, **style.line | {"marker": ""}, linewidth=0.75)
+        axes.plot(x, shown, color=style.colour, linestyle=style.dashes, linewidth=0.75)
         axes.plot(x, shown, **marks, label=method, zorder=3)  # no line hides a marker
         for wild, edge, step, methods in zip(
             (value < low, value > high), limits, (-lane, lane), lanes, strict=True

@@ -48,7 +48,8 @@ def sheet(
     bottom = _X_LABEL + _NOTE_LINE * len(note_lines) + 0.08
     height = top + rows * panel_height + (rows - 1) * between + bottom
 
-    figure = Figure(figsize=(PAGE_WIDTH, height), layout="none")
+    figure = Figure(figsize=(PAGE_WIDTH, height))
+    figure.set_layout_engine("none")
     margins = {
         "left": _LEFT / PAGE_WIDTH,
         "right": 1 - _RIGHT / PAGE_WIDTH,
@@ -76,9 +77,13 @@ def panel_width(columns: int, gap: float) -> float:
     return (PAGE_WIDTH - _LEFT - _RIGHT - (columns - 1) * gap) / columns
 
 
+def inches(axes: Axes) -> tuple[float, float]:
+    return axes.bbox.width / axes.figure.dpi, axes.bbox.height / axes.figure.dpi
+
+
 def label_axes(axes: Axes, x: str = "", y: str = "") -> None:
     """Label the axes at fixed distances, so that the labels of a column of panels line up."""
-    width, height = axes.get_position().size * axes.figure.bbox.size / axes.figure.dpi
+    width, height = inches(axes)
     axes.set_xlabel(x, parse_math=isinstance(x, Typeset))
     axes.set_ylabel(y, parse_math=isinstance(y, Typeset), va="top")
     axes.xaxis.set_label_coords(0.5, -0.23 / height)

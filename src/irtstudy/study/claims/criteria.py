@@ -59,7 +59,7 @@ class Check(_Strict):
     below: float = inf
 
     def expectations(self, score: str) -> Iterator[Expectation]:
-        pairs = self.pairs or tuple(product(self.methods, self.versus))
+        pairs = self.pairs or [(a, b) for a in self.methods for b in self.versus]
         parameters = [score if name == "theta" else name for name in self.parameters]
         for k, n, parameter, (method, versus), changes in product(
             self.n_items, self.n_persons, parameters, pairs, self.minus

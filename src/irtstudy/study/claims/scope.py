@@ -14,7 +14,7 @@ _SAMPLER_MEASURES = {"ess", "divergences", "converged"}
 # Settings that say how a method is computed, not what it estimates.
 _COMPUTATION = {"use", "engine", "sem_engine", *Mcmc.model_fields}
 # The paper's "inverse gamma with mu = 1, sigma = 1" can also be read as this.
-_OTHER_READING = {"shape": 1, "scale": 1}
+_OTHER_READING = {"shape": 1.0, "scale": 1.0}
 
 
 class Scope:
