@@ -169,6 +169,11 @@ def test_a_wild_majority_does_not_flatten_the_one_good_method():
     assert scale_limits(points(good=[0.2, 0.3], a=[50, 80], b=[60, 90]))[1] < 0.5
 
 
+def test_error_bars_do_not_stretch_the_scale_back_over_wild_values():
+    table = points(a=[0.2, 0.4], b=[0.2, 0.4], c=[0.2, 0.4], wild=[0.75, 9])
+    assert scale_limits(table.assign(mcse=[0] * 6 + [5, 5]))[1] < 0.9
+
+
 def test_methods_that_merely_differ_are_all_on_the_scale():
     assert scale_limits(points(a=[0.03, 0.05], b=[0.03, 0.05], c=[0.1, 0.24]), 0)[1] > 0.24
     assert scale_limits(points(a=[1, 0.3, 0.1], b=[1.2, 0.3, 0.1]))[1] > 1.2

@@ -33,11 +33,13 @@ def scale_limits(points: pd.DataFrame, reference: float | None = None) -> tuple[
     sizes = sizes[sizes > 0] * (2 if reference == 0 else 1)
     reach = min(2 * sizes.median(), 6 * sizes.min()) if len(sizes) else np.inf
     # It is not worth hiding values to win less than a third of the panel.
-    tame = value.abs() <= (reach if value.abs().max() > 1.5 * reach else np.inf)
+    reach = reach if value.abs().max() > 1.5 * reach else np.inf
+    tame = value.abs() <= reach
     ends = [value[tame].min(), value[tame].max(), *([] if reference is None else [reference])]
     # Nor may one huge error bar stretch the scale: such a bar runs off the panel.
     bar = bar[tame].clip(upper=max(3 * bar[tame].median(), (max(ends) - min(ends)) / 2))
     low, high = min(*ends, (value[tame] - bar).min()), max(*ends, (value[tame] + bar).max())
+    low, high = max(low, -reach), min(high, reach)
     margin = 0.05 * (high - low) or 0.05 * abs(high) or 0.05
     return low - margin, high + margin
 

@@ -48,8 +48,7 @@ def sheet(
     bottom = _X_LABEL + _NOTE_LINE * len(note_lines) + 0.08
     height = top + rows * panel_height + (rows - 1) * between + bottom
 
-    figure = Figure(figsize=(PAGE_WIDTH, height))
-    figure.set_layout_engine("none")
+    figure = Figure(figsize=(PAGE_WIDTH, height), layout="none")  # type: ignore[arg-type]
     margins = {
         "left": _LEFT / PAGE_WIDTH,
         "right": 1 - _RIGHT / PAGE_WIDTH,
