@@ -92,3 +92,11 @@ def test_missing_cmdstan_names_the_fix(tmp_path, monkeypatch):
     monkeypatch.setenv("CMDSTAN", str(tmp_path))
     with pytest.raises(InputError, match="irtstudy install cmdstan"):
         run_method("centered_cauchy", np.eye(3), Cauchy(engine="stan"), SEED)
+
+
+def test_booklets_in_any_order_keep_each_persons_score():
+    rng = np.random.default_rng(14)
+    y = random_responses(rng, 200, 30)
+    y[rng.integers(3, size=(200, 1)) == np.arange(30) // 10] = np.nan
+    estimates = run_method("noncentered_cauchy", y, Cauchy(**SHORT), SEED).estimates
+    assert abs(estimates["theta_joint"].value - estimates["theta"].value).max() < 0.15

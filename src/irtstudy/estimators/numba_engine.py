@@ -28,6 +28,9 @@ def sample(
         names |= dict.fromkeys(HYPERPARAMETERS, 1)
     # Each parameter's draws lie together, as the summaries want them.
     draws = np.empty((sum(names.values()), mcmc.chains, mcmc.kept), np.float32)
+    # Persons with the same booklet go together, so that the kernel skips what they were not asked.
+    order = np.lexsort(np.packbits(np.isnan(responses), axis=1).T)
+    responses, rows = responses[order], np.append(order, np.arange(n_persons, len(draws)))
     statistics = np.empty((mcmc.chains, mcmc.kept, len(STATISTICS)))
 
     def run(number: int) -> None:
@@ -42,7 +45,7 @@ def sample(
             advance(model, chain, rng, min(done + stage, length))
             runtime.progress(min(stage, length - done) / (length * mcmc.chains))
         constrain(model, chain.draws)
-        draws[:, number] = chain.draws.T[chain.work.free]
+        draws[rows, number] = chain.draws.T[chain.work.free]
         statistics[number] = chain.statistics
 
     with ThreadPoolExecutor(runtime.cores) as pool:

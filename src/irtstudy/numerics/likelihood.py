@@ -33,11 +33,14 @@ from irtstudy.numerics.simd import (
 )
 
 # One log serves a running product of factors up to 2, which overflows float32 after 127.
-_BLOCK = 64 * WIDE
+_BLOCK = 64
 
 
 class Responses(NamedTuple):
     packed: np.ndarray  # items / 4 x persons: r as the leading byte of a float, four to a word
+    # Item after item, where each group of WIDE persons starts that has an answer to it.
+    groups: np.ndarray
+    group_ends: np.ndarray
     n_persons: int
     n_items: int
     n_answers: int
@@ -56,18 +59,25 @@ class Items(NamedTuple):
 def pack(responses: np.ndarray) -> tuple[Responses, Items, np.ndarray]:
     """Lay out persons x items `responses` (0, 1, NaN). Also gives each item's sum of r."""
     n_persons, n_items = responses.shape
-    length = padded(n_items, WIDE)
     codes = np.zeros((padded(n_persons, WIDER), padded(n_items, 4)), np.uint8)
     right, wrong = responses == 1, responses == 0
     codes[:n_persons, :n_items] = right * np.uint8(0x3F) + wrong * np.uint8(0xBF)
     packed = aligned_zeros(codes.shape[1] // 4, len(codes))
     packed.view(np.uint32)[:] = codes.view("<u4").T
+    answered = codes.reshape(-1, WIDE, codes.shape[1]).any(axis=1).T
+    groups = WIDE * np.nonzero(answered)[1]
+    group_ends = np.append(0, answered.sum(axis=1).cumsum())
+    n_answers = int(np.count_nonzero(codes))
+
+    length = padded(n_items, WIDE)
     alpha, beta, residual, residual_theta, sums = aligned_zeros(5, length)
     sums[:n_items] = (right.sum(axis=0) - wrong.sum(axis=0)) / 2
-    items = Items(
-        alpha, beta, residual, residual_theta, aligned_zeros(4, max(length * LANES, _BLOCK))
+    scratch = aligned_zeros(4, max(length * LANES, _BLOCK * WIDE))
+    return (
+        Responses(packed, groups, group_ends, n_persons, n_items, n_answers),
+        Items(alpha, beta, residual, residual_theta, scratch),
+        sums,
     )
-    return Responses(packed, n_persons, n_items, int(np.count_nonzero(codes))), items, sums
 
 
 @device
@@ -75,37 +85,35 @@ def direct_log_likelihood(
     responses: Responses, items: Items, theta: np.ndarray, gradient: np.ndarray
 ) -> float:
     """Add the derivatives by theta to `gradient`, and put those of the items in `items`."""
-    width = responses.packed.shape[1]
     logits, powers = items.partial[2], items.partial[3]
     # Each missing or padded cell adds log(1/2) below.
-    result = LOG2 * (responses.n_items * width - responses.n_answers)
+    result = LOG2 * (len(responses.groups) * WIDE - responses.n_answers)
     for item in range(responses.n_items):
         packed, byte, alpha = responses.packed[item >> 2], item & 3, items.alpha[item]
         slope = full(alpha * (2 / LOG2), WIDE)  # logits in base 2 save a multiplication in exp
         intercept = slope * items.beta[item]
         halves = halves_theta = full(0, WIDE)
-        for block in range(0, width, _BLOCK):
+        end = responses.group_ends[item + 1]
+        for block in range(responses.group_ends[item], end, _BLOCK):
             product, negative_part = full(1, WIDE), full(0, WIDE)
-            people = range(block, min(block + _BLOCK, width), WIDE)
+            people = responses.groups[block : min(block + _BLOCK, end)]
             # Three loops, as the CPU overlaps short chains of dependent operations best.
-            for person in people:
+            for at, person in enumerate(people):
                 r = leading_byte(load(packed, person, WIDE), byte)
                 x = r * (slope * load(theta, person, WIDE) - intercept)
                 negative_part += minimum(x, 0.0)
-                store(logits, person - block, x)
-            for person in people:
-                x = load(logits, person - block, WIDE)
-                store(powers, person - block, exp2(maximum(0.0 - absolute(x), -60.0)))
-            for person in people:
+                store(logits, at * WIDE, x)
+            for at in range(0, len(people) * WIDE, WIDE):
+                store(powers, at, exp2(maximum(0.0 - absolute(load(logits, at, WIDE)), -60.0)))
+            for at, person in enumerate(people):
                 r = leading_byte(load(packed, person, WIDE), byte)
-                x, e = load(logits, person - block, WIDE), load(powers, person - block, WIDE)
+                x, e = load(logits, at * WIDE, WIDE), load(powers, at * WIDE, WIDE)
                 product *= 1.0 + e
                 half_residual = r * where_negative(x, 1.0, e) / (1.0 + e)
                 halves += half_residual
                 halves_theta += half_residual * load(theta, person, WIDE)
-                store(
-                    gradient, person, load(gradient, person, WIDE) + half_residual * (alpha + alpha)
-                )
+                before = load(gradient, person, WIDE)
+                store(gradient, person, before + half_residual * (alpha + alpha))
             result += total(negative_part * LOG2 - log(product))
         store(items.partial[0], item * LANES, add_parts(full(0, LANES), halves))
         store(items.partial[1], item * LANES, add_parts(full(0, LANES), halves_theta))

@@ -1,0 +1,44 @@
+"""Time per leapfrog step of the numba engine, up to 200 times the paper's largest cell."""
+
+import time
+
+import numpy as np
+
+import irtstudy
+from benchmarks.pages import markdown_table
+from irtstudy.estimators.bayesian import prior_of
+from irtstudy.estimators.numba_engine import start_chain
+from irtstudy.estimators.settings import Cauchy
+from irtstudy.numerics.posterior import posterior
+from irtstudy.numerics.two_pl_sampler import advance
+
+SETTINGS = Cauchy(warmup=150, iterations=1000, thin=100)
+
+
+def seconds_per_step(n: int, k: int, missing: float) -> float:
+    responses = irtstudy.simulate(n_persons=n, n_items=k, missing=missing, seed=1).responses
+    model, rng = posterior(responses, prior_of("centered", SETTINGS)), np.random.default_rng(0)
+    chain = start_chain(model, SETTINGS, rng)
+    advance(model, chain, rng, SETTINGS.warmup)
+    steps, start = int(chain.state["leapfrogs"][0]), time.process_time()
+    advance(model, chain, rng, SETTINGS.warmup + max(10, 25_000_000 // responses.size))
+    return (time.process_time() - start) / (chain.state["leapfrogs"][0] - steps)
+
+
+def measure() -> str:
+    rows = []
+    for n, k, missing in [
+        *((n, k, missing) for missing in (0, 0.2) for n, k in ((500, 50), (5000, 100))),
+        (50_000, 100, 0),
+    ]:
+        seconds = seconds_per_step(n, k, missing)
+        rows.append(
+            [
+                f"{n:,}",
+                k,
+                f"{missing:.0%}",
+                f"{1e6 * seconds:,.1f}",
+                f"{1e9 * seconds / (n * k):.2f}",
+            ]
+        )
+    return markdown_table(["N", "k", "missing", "microseconds a step", "nanoseconds a cell"], rows)
