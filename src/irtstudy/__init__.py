@@ -9,6 +9,7 @@ _HOMES = {
     "Estimate": "irtstudy.estimators.result",
     "Fit": "irtstudy.estimators.result",
     "InputError": "irtstudy.errors",
+    "Status": "irtstudy.estimators.result",
     "calibrate": "irtstudy.calibration.calibrate",
     "factor": "irtstudy.factor_analysis.fitting",
     "load_results": "irtstudy.study.results",

@@ -2,7 +2,6 @@
 
 from irtstudy.study.record import Cell, StudyMethod
 
-_LEAPFROGS_PER_ITERATION = 30
 # A user's function could cost anything. This gives it batches of 24.
 _UNKNOWN_SECONDS = 5.0
 
@@ -20,7 +19,8 @@ def fit_seconds(cell: Cell, method: StudyMethod) -> float:
     else:
         microseconds = 15 + 0.03 * n * k
     iterations = settings["chains"] * (settings["warmup"] + settings["iterations"])
-    return 0.02 + iterations * _LEAPFROGS_PER_ITERATION * microseconds / 1e6
+    leapfrogs = 60 if method.use.startswith("noncentered") else 30
+    return 0.02 + iterations * leapfrogs * microseconds / 1e6
 
 
 def fit_megabytes(cell: Cell, method: StudyMethod, batch: range) -> int:

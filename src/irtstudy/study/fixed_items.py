@@ -32,7 +32,10 @@ class FixedItems(BaseModel):
 def _read(path: Path) -> dict[str, list[float]]:
     import pandas as pd
 
-    path = path / "items.csv" if path.is_dir() else path
+    if path.is_dir():
+        from irtstudy.calibration.stored import load_items
+
+        return load_items(path)[["alpha", "beta"]].to_dict("list")
     if not path.is_file():
         raise InputError(f"There is no file {path.resolve()}")
     table = pd.read_csv(path)

@@ -35,7 +35,7 @@ def run_stan(method: StudyMethod, data: DataSet, seed: np.random.SeedSequence, f
     inputs = stan_engine.response_data(data.responses) | data.given | settings.data
     executable = stan_executable(method, folder)
     sample = partial(stan_engine.sample, executable, inputs, settings, seed, Runtime())
-    return _with_scores(bayesian.summarise(sample), data)
+    return _with_scores(bayesian.summarise(sample, reported=None), data)
 
 
 def stan_executable(method: StudyMethod, folder: Path) -> Path:

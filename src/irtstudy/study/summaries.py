@@ -37,8 +37,16 @@ class Summaries:
 
     def write(self, folder: Path) -> None:
         for field in fields(self):
+            table = getattr(self, field.name)
+            numbers = list(table.select_dtypes("float32"))
             with atomic_path(folder / "summaries" / f"{field.name}.parquet") as temporary:
-                getattr(self, field.name).to_parquet(temporary, index=False, compression="zstd")
+                table.to_parquet(
+                    temporary,
+                    index=False,
+                    compression="zstd",
+                    use_dictionary=[column for column in table if column not in numbers],
+                    use_byte_stream_split=numbers,
+                )
 
 
 def read_summary(folder: Path, name: str) -> pd.DataFrame:

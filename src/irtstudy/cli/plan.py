@@ -1,0 +1,93 @@
+import os
+import subprocess
+from pathlib import Path
+from typing import Any
+
+import click
+
+from irtstudy.cli._snakemake import snakemake_command
+from irtstudy.errors import InputError
+
+
+@click.command()
+@click.option("--target", "target_text", required=True, help="As in alpha:rmse=0.2.")
+@click.option("--items", type=click.IntRange(2, 1000), help="The test's length.")
+@click.option(
+    "--like",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="A calibration whose items the test resembles.  [default: the paper's items]",
+)
+@click.option("--method", default="noncentered_cauchy", show_default=True)
+@click.option("--replications", type=click.IntRange(min=5), default=100, show_default=True)
+@click.option("--seed", type=click.IntRange(min=0), default=1, show_default=True)
+@click.option("--name", default="plan", show_default=True, help="Results go to results/NAME/.")
+@click.option("--cores", type=click.IntRange(min=1), help="[default: all cores]")
+def plan(
+    target_text: str,
+    items: int | None,
+    like: Path | None,
+    method: str,
+    replications: int,
+    seed: int,
+    name: str,
+    cores: int | None,
+) -> None:
+    """Find the smallest number of examinees that reaches a target, by simulation."""
+    from irtstudy.reporting.plan_plot import plan_figure
+    from irtstudy.reporting.style import save_figure
+    from irtstudy.study import sample_size as search
+    from irtstudy.study.item_population import population_like
+    from irtstudy.study.results import load_results
+
+    target = search.Target.parse(target_text)
+    if not (items or like):
+        raise InputError("Give the test's length with --items, or a calibration with --like.")
+    design = (population_like(like) if like else {}) | ({"n_items": items} if items else {})
+    config: dict[str, Any] = {
+        "name": name,
+        "seed": seed,
+        "replications": replications,
+        "design": design,
+        "mcmc": {"chains": 4, "warmup": 500, "iterations": 1000, "thin": 1},
+        "methods": {method: None},
+    }
+    sizes: list[int] = []
+    new = list(search.FIRST_SIZES)
+    while new:
+        design["n_persons"] = sizes = sorted(sizes + new)
+        click.echo(f"Simulating {', '.join(map(str, new))} examinees", err=True)
+        folder = _run(config, cores, "summarise")
+        points = search.curve(load_results(folder).performance, target)
+        new = search.next_sizes(points, target)
+    _run(config, cores, "all")
+
+    answer = search.sample_size(points, target)
+    title = f"{design['n_items']} items, {method}, {replications} replications"
+    save_figure(plan_figure(points, target, answer, title), folder / "plan")
+    click.echo(f"\n{points.to_string(index=False, float_format='{:.4f}'.format)}\n")
+    click.echo(f"Plot: {folder / 'plan.png'}\nReport: {folder / 'report.html'}")
+    if answer.estimate == float("inf"):
+        raise click.ClickException(search.describe(answer, points, target))
+    click.echo(search.describe(answer, points, target))
+
+
+def _run(config: dict[str, Any], cores: int | None, rule: str) -> Path:
+    import yaml
+
+    from irtstudy.atomic import atomic_path
+    from irtstudy.study.layout import study_folder
+    from irtstudy.study.lock import hold_lock
+    from irtstudy.study.resolve import resolve
+
+    resolve(config, Path.cwd())
+    folder = study_folder(config["name"])
+    path = folder / "config.yaml"
+    if not path.exists() and any(folder.glob("*.json")):
+        raise InputError(f"{folder} holds another study. Choose another --name.")
+    with atomic_path(path) as temporary:
+        hold_lock(folder).release()  # leaves a running study's config alone
+        temporary.write_text(yaml.safe_dump(config, sort_keys=False), "utf-8")
+    command = snakemake_command(path, cores or os.cpu_count(), ["--", rule])
+    if subprocess.run(command).returncode:
+        raise InputError(f"The study in {folder} did not finish. The cause is printed above.")
+    return folder

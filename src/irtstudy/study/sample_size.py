@@ -1,0 +1,127 @@
+"""The smallest sample that reaches a target: which sizes to simulate, and what they imply."""
+
+import math
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from irtstudy.errors import InputError, did_you_mean
+
+SMALLEST, LARGEST = 25, 6400
+FIRST_SIZES = (50, 100, 200)
+# Accuracy is over usable fits, which flatters a method where many are not.
+LEAST_USABLE = 0.8
+
+_PARAMETERS = (
+    *("alpha", "beta", "theta", "theta_joint", "theta_imputed"),
+    *("tau_alpha", "tau_beta", "mu_alpha", "mu_beta", "rho"),
+)
+_MEASURES = ("rmse", "median_absolute_error", "width", "correlation")
+
+
+@dataclass(frozen=True)
+class Target:
+    parameter: str
+    measure: str
+    value: float
+
+    @classmethod
+    def parse(cls, text: str) -> "Target":
+        number = r"\d*\.?\d+(?:e-?\d+)?"
+        match = re.fullmatch(rf"(\w+):(\w+)[<>]?=({number})", text.replace(" ", "").lower())
+        if not match:
+            raise InputError(f"--target reads like alpha:rmse=0.2, not '{text}'.")
+        target = cls(match[1], match[2], float(match[3]))
+        for word, valid in ((target.parameter, _PARAMETERS), (target.measure, _MEASURES)):
+            if word not in valid:
+                raise InputError(f"--target cannot aim at '{word}'. {did_you_mean(word, valid)}")
+        if target.error(np.array(target.value)) <= 0:
+            raise InputError(f"No sample is large enough for {target}.")
+        return target
+
+    def error(self, value: np.ndarray) -> np.ndarray:
+        """The measure as something that falls towards 0, at best like 1 / sqrt(n)."""
+        return np.sqrt(1 - np.clip(value, 0, 1) ** 2) if self.measure == "correlation" else value
+
+    def __str__(self) -> str:
+        sign = ">=" if self.measure == "correlation" else "<="
+        return f"{self.parameter} {self.measure} {sign} {self.value:g}"
+
+
+@dataclass(frozen=True)
+class SampleSize:
+    """An estimate and its 95% interval. 0 is below the sizes simulated, and inf above them."""
+
+    estimate: float
+    lower: float
+    upper: float
+
+
+def curve(performance: pd.DataFrame, target: Target) -> pd.DataFrame:
+    """The target's measure by sample size."""
+    rows = performance[
+        (performance["parameter"] == target.parameter) & (performance["measure"] == target.measure)
+    ]
+    if rows.empty:
+        raise InputError(f"This method gives no {target.measure} of {target.parameter}.")
+    columns = ["n_persons", "value", "mcse", "n_used", "n_total"]
+    return rows.sort_values("n_persons")[columns].reset_index(drop=True)
+
+
+def sample_size(points: pd.DataFrame, target: Target) -> SampleSize:
+    """Where the curve last crosses the target. The interval redraws each point within its error."""
+    values, errors = points["value"].to_numpy(), points["mcse"].fillna(0).to_numpy()
+    redrawn = np.random.default_rng(0).normal(values, errors, (4000, len(points)))
+    crossings = [_crossing(points, row, target) for row in redrawn]
+    lower, upper = np.quantile(crossings, [0.025, 0.975], method="nearest")
+    return SampleSize(_crossing(points, values, target), lower, upper)
+
+
+def next_sizes(points: pd.DataFrame, target: Target) -> list[int]:
+    """Halve or double until the target lies between two sizes, then add one on each side of it."""
+    sizes = points["n_persons"].tolist()
+    crossing = _crossing(points, points["value"].to_numpy(), target)
+    if crossing == 0:
+        return [sizes[0] // 2] if sizes[0] > SMALLEST else []
+    if crossing == math.inf:
+        last = points.iloc[-1]
+        # Only a settled estimate can show that even the best rate would not get there.
+        is_settled = last["n_used"] == last["n_total"] and last["mcse"] < 0.1 * last["value"]
+        at_best = target.error(last["value"]) * math.sqrt(sizes[-1] / LARGEST)
+        is_hopeless = is_settled and at_best > 1.5 * target.error(np.array(target.value))
+        return [] if is_hopeless or sizes[-1] >= LARGEST else [2 * sizes[-1]]
+    is_refined = any(not math.log2(size / SMALLEST).is_integer() for size in sizes)
+    near = {5 * round(crossing * factor / 5) for factor in (0.85, 1.15)}
+    return [] if is_refined else sorted(n for n in near - set(sizes) if SMALLEST < n < LARGEST)
+
+
+def _crossing(points: pd.DataFrame, values: np.ndarray, target: Target) -> float:
+    """Between neighbouring sizes, the log of the error is taken as linear in log n."""
+    sizes = points["n_persons"].to_numpy()
+    is_usable = points["n_used"].to_numpy() >= LEAST_USABLE * points["n_total"].to_numpy()
+    excess = np.log(np.maximum(target.error(values), 1e-12) / target.error(np.array(target.value)))
+    misses = np.flatnonzero(~(is_usable & (excess <= 0)))
+    if not len(misses):
+        return 0
+    if (last := misses[-1]) == len(sizes) - 1:
+        return math.inf
+    if not is_usable[last]:
+        return float(sizes[last + 1])
+    share = excess[last] / (excess[last] - excess[last + 1])
+    return float(sizes[last] * (sizes[last + 1] / sizes[last]) ** share)
+
+
+def describe(answer: SampleSize, points: pd.DataFrame, target: Target) -> str:
+    smallest, largest = points["n_persons"].iloc[[0, -1]]
+    if answer.estimate == 0:
+        return f"{smallest} examinees, the fewest simulated, already give {target}."
+    if answer.estimate == math.inf:
+        return f"No sample of up to {LARGEST:,} examinees is expected to give {target}."
+    lower = math.floor(answer.lower) if answer.lower else f"under {smallest}"
+    upper = math.ceil(answer.upper) if answer.upper < math.inf else f"over {largest}"
+    return (
+        f"About {math.ceil(answer.estimate)} examinees give {target} "
+        f"(95% Monte Carlo interval: {lower} to {upper})."
+    )
