@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from snakemake.settings.types import DeploymentMethod
 
 from irtstudy.errors import InputError
+from irtstudy.study.config import read_config
 from irtstudy.study.layout import StudyFolder, study_folder
 from irtstudy.study.progress import Progress
 from irtstudy.study.resolve import resolve
@@ -23,7 +24,9 @@ def open_schedule():
     if not workflow.is_main_process:
         # A job on a cluster follows the plan of its run, even if the config has changed since.
         return Schedule(StudyFolder.open(study_folder(str(config["name"])), "plan.json"))
-    study = resolve(config, Path(workflow.configfiles[-1]).parent)
+    path = Path(workflow.configfiles[-1])
+    read_config(path)  # stricter than Snakemake's own reader
+    study = resolve(config, path.parent)
     schedule = Schedule(StudyFolder(study_folder(study.config["name"]), study))
     schedule.check_size()
     return schedule

@@ -9,7 +9,9 @@ from irtstudy.errors import InputError
 
 @click.command()
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--examples", is_flag=True, help="With methods in Python, Stan and R, and a generator.")
+@click.option(
+    "--examples", is_flag=True, help="With methods in Python, Stan and R, and a generator."
+)
 def init(folder: Path, examples: bool) -> None:
     """Start a study of your own: write a commented config into FOLDER."""
     import yaml

@@ -1,5 +1,6 @@
 """The shape of a study's config file."""
 
+import json
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -47,9 +48,27 @@ class Config(BaseModel):
     batch_size: int | None = Field(None, ge=1, description="replications per job")
 
 
+class _Loader(yaml.SafeLoader):
+    """YAML readers keep the last of two equal keys, which would drop a method without a word."""
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(
+                    None, None, f"'{key.value}' occurs twice", key.start_mark
+                )
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
 def read_config(path: Path) -> Any:
     try:
         with path.open("rb") as file:
-            return yaml.safe_load(file)
+            return yaml.load(file, _Loader)
     except yaml.YAMLError as error:
         raise InputError(f"{path} is not valid YAML: {error}") from None
+
+
+def schema() -> str:
+    return json.dumps(Config.model_json_schema(), indent=2) + "\n"

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -16,6 +17,7 @@ from irtstudy.estimators.result import Fit, Status
 from irtstudy.study.dataset import DataSet
 from irtstudy.study.fitting import Outcome, attempt
 from irtstudy.study.layout import StudyFolder
+from irtstudy.study.own_methods import load_code
 from irtstudy.study.record import StudyMethod
 
 TIMED_OUT = "time limit"
@@ -34,7 +36,8 @@ def fitter(folder: StudyFolder, method: StudyMethod) -> Iterator[Fitter]:
 
     limit = folder.study.config["time_limit"]
     context = multiprocessing.get_context("spawn")
-    pool = ProcessPool(1, context=context, initializer=_prepare_worker, initargs=(os.getpid(),))
+    start = partial(_start_worker, os.getpid(), method, folder.code_folder)
+    pool = ProcessPool(1, context=context, initializer=start)
 
     def isolated(data: DataSet, seed: np.random.SeedSequence) -> Outcome:
         try:
@@ -64,10 +67,13 @@ def end_with(pid: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _prepare_worker(parent: int) -> None:
+def _start_worker(parent: int, method: StudyMethod, code_folder: Path) -> None:
     end_with(parent)
     # The pool sends this at the time limit. A program that the method started must go too.
     signal.signal(signal.SIGTERM, _end)
+    # Loading is no part of a fit's time. If it fails, so does the fit, which says why.
+    with suppress(Exception):
+        load_code(method, code_folder)
 
 
 def _end(*_: object) -> None:

@@ -32,7 +32,7 @@ def attempt(
     start = _cpu_seconds()
     try:
         fit = _checked(_run(method, data, seed, code_folder), data)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         if _is_fault_of_the_machine(error, method):
             raise
         first_line = str(error).strip().partition("\n")[0][:300]
@@ -94,7 +94,7 @@ def _checked(fit: Fit, data: DataSet) -> Fit:
     return fit
 
 
-def _is_fault_of_the_machine(error: Exception, method: StudyMethod) -> bool:
+def _is_fault_of_the_machine(error: BaseException, method: StudyMethod) -> bool:
     """These say nothing about a method, so they stop the job and are never stored."""
     if method.is_built_in:
         return isinstance(error, OSError | MemoryError | ImportError | InputError)

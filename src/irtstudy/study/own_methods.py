@@ -16,6 +16,13 @@ from irtstudy.study.functions import arguments_model, load_function
 from irtstudy.study.record import StudyMethod
 
 
+def load_code(method: StudyMethod, folder: Path) -> None:
+    if method.kind == "function":
+        load_function(method.use, folder)
+    ones = Estimate.normal(np.ones(2), np.ones(2))
+    _with_scores(Fit(Status.OK, estimates={"alpha": ones, "beta": ones}), DataSet(np.eye(2), {}))
+
+
 def run_function(
     method: StudyMethod, data: DataSet, seed: np.random.SeedSequence, folder: Path
 ) -> Fit:

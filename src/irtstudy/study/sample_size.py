@@ -74,15 +74,15 @@ def sample_size(points: pd.DataFrame, target: Target) -> SampleSize:
     """Where the curve last crosses the target. The interval redraws each point within its error."""
     values, errors = points["value"].to_numpy(), points["mcse"].fillna(0).to_numpy()
     redrawn = np.random.default_rng(0).normal(values, errors, (4000, len(points)))
-    crossings = [_crossing(points, row, target) for row in redrawn]
+    crossings = _crossings(points, redrawn, target)
     lower, upper = np.quantile(crossings, [0.025, 0.975], method="nearest")
-    return SampleSize(_crossing(points, values, target), lower, upper)
+    return SampleSize(_crossing(points, target), lower, upper)
 
 
 def next_sizes(points: pd.DataFrame, target: Target) -> list[int]:
     """Halve or double until the target lies between two sizes, then add one on each side of it."""
     sizes = points["n_persons"].tolist()
-    crossing = _crossing(points, points["value"].to_numpy(), target)
+    crossing = _crossing(points, target)
     if crossing == 0:
         return [sizes[0] // 2] if sizes[0] > SMALLEST else []
     if crossing == math.inf:
@@ -97,20 +97,23 @@ def next_sizes(points: pd.DataFrame, target: Target) -> list[int]:
     return [] if is_refined else sorted(n for n in near - set(sizes) if SMALLEST < n < LARGEST)
 
 
-def _crossing(points: pd.DataFrame, values: np.ndarray, target: Target) -> float:
-    """Between neighbouring sizes, the log of the error is taken as linear in log n."""
+def _crossing(points: pd.DataFrame, target: Target) -> float:
+    return float(_crossings(points, points["value"].to_numpy()[None], target)[0])
+
+
+def _crossings(points: pd.DataFrame, curves: np.ndarray, target: Target) -> np.ndarray:
+    """For each row of values. Between two sizes, the log of the error is linear in log n."""
     sizes = points["n_persons"].to_numpy()
     is_usable = points["n_used"].to_numpy() >= LEAST_USABLE * points["n_total"].to_numpy()
-    excess = np.log(np.maximum(target.error(values), 1e-12) / target.error(np.array(target.value)))
-    misses = np.flatnonzero(~(is_usable & (excess <= 0)))
-    if not len(misses):
-        return 0
-    if (last := misses[-1]) == len(sizes) - 1:
-        return math.inf
-    if not is_usable[last]:
-        return float(sizes[last + 1])
-    share = excess[last] / (excess[last] - excess[last + 1])
-    return float(sizes[last] * (sizes[last + 1] / sizes[last]) ** share)
+    excess = np.log(np.maximum(target.error(curves), 1e-12) / target.error(np.array(target.value)))
+    misses = ~(is_usable & (excess <= 0))
+    crossings = np.where(misses[:, -1], np.inf, 0)
+    for index in range(len(sizes) - 1):
+        rows = misses[:, index] & ~misses[:, index + 1 :].any(axis=1)
+        above, below = excess[rows, index], excess[rows, index + 1]
+        share = above / (above - below) if is_usable[index] else 1
+        crossings[rows] = sizes[index] * (sizes[index + 1] / sizes[index]) ** share
+    return crossings
 
 
 def describe(answer: SampleSize, points: pd.DataFrame, target: Target) -> str:

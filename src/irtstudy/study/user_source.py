@@ -5,7 +5,6 @@ import hashlib
 import inspect
 import os
 from collections.abc import Iterable
-from functools import cache
 from importlib import import_module
 from pathlib import Path
 
@@ -26,13 +25,8 @@ def named_files(values: Iterable[object], folder: Path) -> list[str]:
     """Hashes of the files in `folder` that any of these values names."""
     paths = (folder / value for value in values if isinstance(value, str))
     # Unlike Path.is_file, this also answers for text that is too long to be a path.
-    return [_hash(path, path.stat().st_mtime_ns) for path in paths if os.path.isfile(path)]  # noqa: PTH113
-
-
-@cache
-def _hash(path: Path, modified: int) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    files = filter(os.path.isfile, paths)
+    return [hashlib.sha256(path.read_bytes()).hexdigest() for path in files]
 
 
 def _parse(path: Path) -> list[ast.stmt]:

@@ -1,0 +1,103 @@
+import pytest
+
+from irtstudy.errors import InputError
+from irtstudy.study.config import read_config, schema
+from irtstudy.study.resolve import resolve
+from tests.studies import ROOT, TINY
+
+CONFIGS = ROOT / "config"
+SIZES = {"n_persons": 50, "n_items": 5}
+
+
+def bundled(name):
+    return resolve(read_config(CONFIGS / name), (CONFIGS / name).parent)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"replicatons": 5}, "replicatons: unknown key. Did you mean 'replications'"),
+        ({"mcmc": {"warmups": 50}}, "mcmc.warmups: unknown key. Did you mean 'warmup'"),
+        ({"mcmc": {"iterations": 10, "thin": 5}}, "mcmc: iterations must be at least"),
+        ({"engine": "stna"}, "engine: should be 'numba' or 'stan'"),
+        ({"name": "../elsewhere"}, "name: .* only letters"),
+        ({"replications": 0}, "replications: should be greater than or equal to 1"),
+        ({"generator": "2pl"}, "Did you mean 'two_pl'"),
+        ({"design": SIZES | {"tau_alfa": 1}}, "design.tau_alfa: .* Did you mean 'tau_alpha'"),
+        ({"design": SIZES | {"rho": [0, 1.5]}}, "design.rho: should be less than or equal to 1"),
+        ({"design": SIZES | {"rho": []}}, "design.rho: the list is empty"),
+        ({"design": SIZES | {"rho": [0, 0.0]}}, "occurs twice"),
+        ({"design": SIZES | {"n_persons": "50, 100"}}, "design.n_persons: .* valid integer"),
+        ({"design": SIZES | {"items": "absent.csv"}}, "design.items: There is no file"),
+        ({"design": {"n_items": 5}}, "design.n_persons: this key is required"),
+        ({"design": {"n_persons": 50}}, "Give n_items"),
+        ({"methods": {"wlsvm": None}}, "methods.wlsvm: .* Did you mean 'wlsmv'"),
+        ({"methods": {"centered_cauchy": {"scael": 2}}}, "cauchy.scael: .* Did you mean 'scale'"),
+        ({"methods": {"centered_cauchy": {"scale": -1}}}, "scale: should be greater than 0"),
+        ({"methods": ["mml"]}, "methods: expected lines of `key: value`"),
+        ({"methods": {"a": {"use": "absent_module:fit"}}}, "methods.a: Cannot import"),
+        ({"methods": {"a": {"use": "absent.stan"}}}, "methods.a: There is no file"),
+        ({"replications": 10**9}, "2,000,000,000 fits, and the limit is 1,000,000"),
+        ({"design": dict.fromkeys("abcdef", list(range(99)))}, "cells, and the limit is 1,000"),
+        ({"design": {"n_persons": 10**9, "n_items": 50}}, "limit of 20,000,000"),
+    ],
+)
+def test_a_mistake_is_named(tmp_path, changes, message):
+    with pytest.raises(InputError, match=message):
+        resolve(TINY | changes, tmp_path)
+
+
+def test_a_repeated_key_is_refused(tmp_path):
+    (tmp_path / "c.yaml").write_text("methods:\n  mine: {use: mml}\n  mine: {use: wlsmv}\n")
+    with pytest.raises(InputError, match=r"'mine' occurs twice\s.*line 3"):
+        read_config(tmp_path / "c.yaml")
+
+
+def test_the_default_config_is_the_paper():
+    study = bundled("config.yaml")
+    assert {cell.shape for cell in study.cells} == {
+        (n, k) for n in (50, 75, 100, 150, 200, 500) for k in (25, 50)
+    }
+    assert (len(study.methods), len(study.replications)) == (11, 100)
+    paper = {"chains": 4, "warmup": 5000, "iterations": 5000, "thin": 5}
+    assert paper.items() <= study.methods["inverse_wishart"].settings.items()
+    truth = {"tau_alpha": [0.25], "tau_beta": [1], "rho": [0.3], "mu_beta": [0], "missing": [0]}
+    assert all(study.config["design"][key] == value for key, value in truth.items())
+
+
+def test_short_chains_differs_in_the_chains_alone():
+    paper, short = (read_config(CONFIGS / f"{name}.yaml") for name in ("config", "short-chains"))
+    assert {key for key in paper | short if paper[key] != short[key]} == {"name", "mcmc"}
+
+
+@pytest.mark.parametrize("path", sorted(CONFIGS.rglob("*.yaml")), ids=lambda path: path.name)
+def test_bundled_configs_are_valid(path):
+    assert bundled(path.relative_to(CONFIGS)).cells
+
+
+def test_the_schema_file_is_current():
+    assert (ROOT / "workflow/schemas/config.schema.json").read_text("utf-8") == schema()
+
+
+def test_a_method_s_own_settings_win(tmp_path):
+    methods = {"a": {"use": "nonhierarchical", "chains": 3}, "wlsmv": None}
+    study = resolve(TINY | {"methods": methods, "sem_engine": "semopy"}, tmp_path)
+    assert {"chains": 3, "warmup": 100}.items() <= study.methods["a"].settings.items()
+    assert study.methods["wlsmv"].settings["sem_engine"] == "semopy"
+
+
+def test_a_cell_depends_on_its_values_and_the_seed_alone(tmp_path):
+    def key(index=0, **changes):
+        return resolve(TINY | changes, tmp_path).cells[index].key
+
+    alone = key(design=SIZES)
+    assert key(design=SIZES | {"tau_beta": 1, "guessing": 0.0}, name="other") == alone
+    assert key(1, design={"n_items": 5, "rho": [0, 0.3], "n_persons": 50.0}) == alone
+    assert key(design=SIZES | {"rho": 0.31}) != alone
+    assert key(design=SIZES, seed=4) != alone
+
+
+def test_settings_change_only_the_methods_that_have_them(tmp_path):
+    before, after = (resolve(TINY | c, tmp_path).methods for c in ({}, {"engine": "stan"}))
+    assert before["mml"].key == after["mml"].key
+    assert before["noncentered_cauchy"].key != after["noncentered_cauchy"].key
