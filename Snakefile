@@ -22,5 +22,7 @@ rule all:
     default_target: True
     input:
         schedule.fit_files(),
-        schedule.stamp(),
+        rules.summarise.output,
+        rules.claims.output,
+        rules.plot.output,
         rules.report.output,

@@ -78,4 +78,7 @@ def test_known_values(tmp_path):
         data = generate_replication(folder, cell, 2)
         first = (round(float(data.truth[name][0]), 6) for name in ("alpha", "beta", "theta"))
         seen.append((cell.key, float(np.nansum(data.responses)), *first))
-    assert seen ==  [('n60-k6-20f1c4d4380b35ce', 123.0, 1.073085, 1.952733, -1.19881),
+    assert seen == [
+        ("n60-k6-20f1c4d4380b35ce", 123.0, 1.073085, 1.952733, -1.19881),
+        ("n60-k6-20453e04eb60ea57", 125.0, 1.61273, 0.91036, -0.795311),
+    ]
