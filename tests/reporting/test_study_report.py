@@ -145,3 +145,20 @@ def test_a_huge_table_is_cut_and_says_so(results, monkeypatch, tmp_path):
 )
 def test_how_values_are_printed(value, text):
     assert show(value) == text
+
+
+def test_an_ordinal_study_has_its_own_figures_and_no_verdicts(tmp_path):
+    accuracy = dict.fromkeys(("loading", "correlation", "threshold"), (0.0, 0.04))
+    results = constructed_study(
+        tmp_path,
+        lambda method, *_: Behaviour(accuracy, {"pairs_evaluated": 1e3 * len(method)}),
+        generator="ordinal_factor",
+        design={"n_persons": [100, 200], "n_items": 12, "n_factors": [2, 3]},
+        methods={"pairwise": None, "gamma_0.1": {"use": "stochastic_pairwise", "gamma": 0.1}},
+        replications=3,
+    )
+    drawn = {name for name, entry in FIGURES.items() if entry.draw(results)}
+    assert drawn == {"accuracy", "bias_by_truth", "coverage", "error_by_pairs", "error_by_seconds"}
+    page = page_of(results)
+    assert "use: stochastic_pairwise, gamma: 0.1" in page
+    assert "Verdicts" not in page and "MCMC" not in page
