@@ -12,11 +12,13 @@ class Settings(BaseModel):
 
 
 class Mcmc(Settings):
-    chains: int = Field(4, ge=1, le=64)
-    warmup: int = Field(5000, ge=20, le=1_000_000)
-    iterations: int = Field(5000, ge=4, le=1_000_000, description="per chain, before thinning")
-    thin: int = Field(5, ge=1)
-    adapt_delta: float = Field(0.8, gt=0, lt=1, description="higher means smaller steps")
+    chains: int = Field(default=4, ge=1, le=64)
+    warmup: int = Field(default=5000, ge=20, le=1_000_000)
+    iterations: int = Field(
+        default=5000, ge=4, le=1_000_000, description="per chain, before thinning"
+    )
+    thin: int = Field(default=5, ge=1)
+    adapt_delta: float = Field(default=0.8, gt=0, lt=1, description="higher means smaller steps")
 
     @property
     def kept(self) -> int:
@@ -35,37 +37,37 @@ class Bayesian(Mcmc):
 
 
 class Nonhierarchical(Bayesian):
-    log_alpha_sd: float = Field(1, gt=0)
-    beta_sd: float = Field(2, gt=0)
+    log_alpha_sd: float = Field(default=1, gt=0)
+    beta_sd: float = Field(default=2, gt=0)
 
 
 class Hierarchical(Bayesian):
-    mu_alpha_sd: float = Field(1, gt=0)
-    mu_beta_sd: float = Field(2, gt=0)
+    mu_alpha_sd: float = Field(default=1, gt=0)
+    mu_beta_sd: float = Field(default=2, gt=0)
 
 
 class InverseWishart(Hierarchical):
-    df: float = Field(3, gt=1)
-    scale: float = Field(1, gt=0, description="the scale matrix is this times the identity")
+    df: float = Field(default=3, gt=1)
+    scale: float = Field(default=1, gt=0, description="the scale matrix is this times the identity")
 
 
 class Separated(Hierarchical):
     """Sigma is separated into two SDs, each with a hyperprior, and an LKJ correlation."""
 
-    lkj_eta: float = Field(4, gt=0)
+    lkj_eta: float = Field(default=4, gt=0)
 
 
 class Cauchy(Separated):
-    scale: float = Field(1, gt=0)
+    scale: float = Field(default=1, gt=0)
 
 
 class Exponential(Separated):
-    rate: float = Field(1, gt=0)
+    rate: float = Field(default=1, gt=0)
 
 
 class InverseGamma(Separated):
-    shape: float = Field(3, gt=0)
-    scale: float = Field(2, gt=0)
+    shape: float = Field(default=3, gt=0)
+    scale: float = Field(default=2, gt=0)
 
 
 class Factor(Settings):
@@ -75,7 +77,9 @@ class Factor(Settings):
 
 
 class Stochastic(Factor):
-    gamma: float = Field(0.1, ge=0.001, le=1, description="the share of pairs drawn at each step")
+    gamma: float = Field(
+        default=0.1, ge=0.001, le=1, description="the share of pairs drawn at each step"
+    )
 
 
 class LeastSquares(Factor):

@@ -14,8 +14,9 @@ from typing import Any
 import numba
 import numpy as np
 from llvmlite import ir
+from numba import extending
 from numba.core import cgutils, codegen, types
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from irtstudy.numerics.jit import device
 
@@ -29,6 +30,7 @@ WIDER = 4 * LANES
 
 LOG2 = math.log(2)
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
+intrinsic: Any = extending.intrinsic  # its type stubs know nothing of our vectors
 _ROUNDER = 1.5 * 2**23  # adding it leaves the nearest integer in a float32's low bits
 
 
