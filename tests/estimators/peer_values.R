@@ -11,7 +11,8 @@ by_lavaan <- function(y, estimator, model, ...) {
   p <- parTable(fit)
   p <- p[p$free > 0, ]
   p <- p[order(match(p$op, c("=~", "~~", "|"))), ]
-  list(est = p$est, se = p$se, chisq_scaled = lavInspect(fit, "test")$scaled.shifted$stat)
+  list(est = p$est, se = p$se, chisq_scaled = lavInspect(fit, "test")$scaled.shifted$stat,
+       srmr = if (estimator != "PML") unname(fitMeasures(fit, "srmr")))
 }
 by_mirt <- function(y) {
   fit <- mirt(y[rowSums(!is.na(y)) > 0, ], 1, "2PL", SE = TRUE, TOL = 1e-8,

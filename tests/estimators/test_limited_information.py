@@ -33,7 +33,8 @@ def assert_equals_lavaan(fit, est, se, chisq_scaled):
 def test_equals_lavaan_on_our_own_data(method, engine, data, missing):
     fit = fit_method(method, binary(missing=missing), sem_engine=engine)
     assert fit.status == Status.OK
-    assert_equals_lavaan(fit, **peer_values(data, method))
+    truth = peer_values(data, method)
+    assert_equals_lavaan(fit, truth["est"], truth["se"], truth["chisq_scaled"])
 
 
 @both

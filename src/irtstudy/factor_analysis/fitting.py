@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from irtstudy.errors import InputError, did_you_mean
@@ -84,7 +85,7 @@ def factor(
     def bar(title: str, **options: Any) -> tqdm:
         return tqdm(desc=title, disable=None if progress else True, delay=1, leave=False, **options)
 
-    with SpooledTemporaryFile(_BYTES_IN_MEMORY) as file:
+    with SpooledTemporaryFile(_BYTES_IN_MEMORY) as file, threadpool_limits(cores):
         spool, ids = Spool(file), []
         with bar("Reading", unit=" persons", unit_scale=True) as reading_bar:
             for chunk in reader.chunks():

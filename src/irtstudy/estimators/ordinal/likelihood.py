@@ -3,7 +3,6 @@
 `theta` holds the model's structure, then the thresholds.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +11,7 @@ from scipy import sparse
 from irtstudy.estimators.asymptotic import cholesky, inverse
 from irtstudy.estimators.ordinal.model import FactorModel
 from irtstudy.estimators.ordinal.tables import PairTables
+from irtstudy.estimators.ordinal.threads import in_threads
 from irtstudy.estimators.result import Runtime
 from irtstudy.numerics.pair_counts import look_up, sum_by_cut
 from irtstudy.numerics.pair_likelihood import pair_likelihood
@@ -19,8 +19,8 @@ from irtstudy.numerics.polychoric import cell_scores
 
 # A residual variance, or an eigenvalue of the factor correlations, below this is at its bound.
 BOUNDARY = 1e-3
-_PERSONS_PER_PRODUCT = 8192
-_PERSONS_PER_TASK = 256
+_PERSONS_PER_TASK = 4096
+_PERSONS_IN_CACHE = 192
 
 
 @dataclass(frozen=True)
@@ -123,19 +123,24 @@ class PairwiseLikelihood:
         by_cuts = (scores[1] + 1j * scores[2]).astype(np.complex64)
         chain = jacobian.T.astype(np.float32)
 
-        def person_scores(slots: np.ndarray) -> np.ndarray:
-            slots = np.ascontiguousarray(slots)
-            on_structure = chain @ look_up(by_rho, slots, tables.pairs)
-            return np.vstack([on_structure, sum_by_cut(by_cuts, slots)[tables.is_threshold]])
-
         size = self.model.size + len(tables.thresholds)
         # Single precision would hide that few persons give a singular covariance.
         precision = np.float64 if tables.n_persons < 2 * size else np.float32
+
+        def squared(slots: np.ndarray) -> tuple[np.ndarray, int]:
+            block = np.empty((size, slots.shape[1]), precision)
+            for start in range(0, slots.shape[1], _PERSONS_IN_CACHE):
+                part = slice(start, start + _PERSONS_IN_CACHE)
+                on_pairs = look_up(by_rho, slots[:, part].copy(), tables.pairs)
+                block[: self.model.size, part] = chain @ on_pairs
+                on_cuts = sum_by_cut(by_cuts, slots[:, part].T.copy())
+                block[self.model.size :, part] = on_cuts[tables.is_threshold]
+            return block @ block.T, slots.shape[1]
+
         total = np.zeros((size, size))
-        with ThreadPoolExecutor(runtime.cores) as pool:
-            for slots in tables.slots(_PERSONS_PER_PRODUCT):
-                tasks = np.array_split(slots, -(-slots.shape[1] // _PERSONS_PER_TASK), axis=1)
-                block = np.hstack(list(pool.map(person_scores, tasks)), dtype=precision)
-                total += block @ block.T
-                runtime.progress(slots.shape[1] / tables.n_persons)
+        for product, n_persons in in_threads(
+            squared, tables.slots(_PERSONS_PER_TASK), runtime.cores
+        ):
+            total += product
+            runtime.progress(n_persons / tables.n_persons)
         return total

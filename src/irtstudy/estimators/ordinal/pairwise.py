@@ -15,7 +15,7 @@ from irtstudy.estimators.ordinal.tables import PairTables
 from irtstudy.estimators.result import Runtime
 
 # The barrier's weight for each person, stage by stage.
-_BARRIER_WEIGHTS = (1e-3, 1e-5, 1e-7, 1e-9)
+_BARRIER_WEIGHTS = (1e-3, 1e-6, 1e-9)
 _MOST_ITERATIONS = 200
 
 
@@ -32,10 +32,13 @@ def fit_pairwise(
     stage, passes, trace, converged = 0, 1, [], False
     for _ in range(_MOST_ITERATIONS):
         weight = _BARRIER_WEIGHTS[stage] * tables.n_persons
-        barrier, pull, stiffness = _barrier(model, theta, weight)
-        step = _newton_step(information + stiffness, gradient + pull)
+        pull, stiffness = _barrier_derivatives(model, theta[: model.size])
+        uphill, curvature = gradient.copy(), information.copy()
+        uphill[: model.size] += weight * pull
+        curvature[: model.size, : model.size] += weight * stiffness
+        step = _newton_step(curvature, uphill)
         # The gain still to be had, which is about the squared distance in standard errors.
-        gain = float(step @ (gradient + pull))
+        gain = float(step @ uphill)
         if gain < weight and stage < len(_BARRIER_WEIGHTS) - 1:
             stage += 1
             continue
@@ -48,8 +51,9 @@ def fit_pairwise(
             # A point that all but touches the boundary would allow only tiny steps along it.
             if likelihood.is_inside(trial) and likelihood.is_inside(trial + length * step / 4):
                 found, passes = likelihood.derivatives(trial), passes + 1
-                rise = found[0] + _barrier(model, trial, weight)[0] - value - barrier
-                if rise > 1e-13 * value:
+                change = _barrier(model, trial[: model.size]) - _barrier(model, theta[: model.size])
+                # The value is negative, so this lets a fall as small as its rounding error pass.
+                if found[0] - value + weight * change > 1e-13 * value:
                     break
         else:
             break
@@ -69,31 +73,34 @@ def fit_pairwise(
 
 def _newton_step(information: np.ndarray, gradient: np.ndarray) -> np.ndarray:
     """Where the information is not positive definite, its diagonal is raised until it is."""
-    diagonal = np.abs(information.diagonal())
+    diagonal = information.diagonal().copy()
+    scale = np.abs(diagonal) + 1e-3 * np.abs(diagonal).mean()
     for damping in (0, *np.geomspace(1e-4, 1e8, 25)):
-        root = cholesky(information + np.diag(damping * (diagonal + 1e-3 * diagonal.mean())))
+        np.fill_diagonal(information, diagonal + damping * scale)
+        root = cholesky(information.T)  # the same matrix, in the order that LAPACK wants
         if root is not None:
             return cho_solve((root, True), gradient, check_finite=False)
     return np.full(len(gradient), np.nan)
 
 
-def _barrier(
-    model: FactorModel, theta: np.ndarray, weight: float
-) -> tuple[float, np.ndarray, np.ndarray]:
-    """weight x (log det Phi + sum log residual variance), its gradient and minus its Hessian."""
-    structure, correlations = theta[: model.size], slice(model.n_loadings, model.size)
+def _barrier(model: FactorModel, structure: np.ndarray) -> float:
+    """log det Phi + sum log residual variance."""
+    phi, residual = model.matrices(structure)[1], 1 - model.implied(structure).diagonal()
+    return np.linalg.slogdet(phi)[1] + np.log(residual).sum()
+
+
+def _barrier_derivatives(
+    model: FactorModel, structure: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Its gradient, and minus its Hessian."""
     phi, residual = model.matrices(structure)[1], 1 - model.implied(structure).diagonal()
     selves = np.arange(model.n_items)[:, None].repeat(2, axis=1)
     slopes = model.jacobian(structure, selves).toarray() / residual[:, None]
-    gradient, hessian = np.zeros(len(theta)), np.zeros((len(theta), len(theta)))
-    gradient[: model.size] = -slopes.sum(axis=0)
-    hessian[: model.size, : model.size] = slopes.T @ slopes
-    hessian[: model.size, : model.size] += model.curvature(structure, np.diag(2 / residual))
-    precision, left, right = np.linalg.inv(phi), model.left, model.right
-    gradient[correlations] += 2 * precision[left, right]
-    hessian[correlations, correlations] += 2 * (
-        precision[np.ix_(left, left)] * precision[np.ix_(right, right)]
-        + precision[np.ix_(left, right)] * precision[np.ix_(right, left)]
-    )
-    value = np.linalg.slogdet(phi)[1] + np.log(residual).sum()
-    return weight * value, weight * gradient, weight * hessian
+    gradient = -slopes.sum(axis=0)
+    hessian = slopes.T @ slopes + model.curvature(structure, np.diag(2 / residual))
+    precision, free = np.linalg.inv(phi), slice(model.n_loadings, None)
+    left, right = precision[model.left], precision[model.right]
+    gradient[free] += 2 * precision[model.left, model.right]
+    hessian[free, free] += 2 * left[:, model.left] * right[:, model.right]
+    hessian[free, free] += 2 * left[:, model.right] * right[:, model.left]
+    return gradient, hessian

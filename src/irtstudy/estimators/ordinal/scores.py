@@ -1,14 +1,12 @@
 """Factor scores: each person's posterior mode under N(0, Phi), with the model taken as known."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 from scipy.special import ndtr
-from threadpoolctl import threadpool_limits
 
 from irtstudy.estimators.ordinal.model import FactorModel
 from irtstudy.estimators.ordinal.solution import Solution
 from irtstudy.estimators.ordinal.tables import PairTables
+from irtstudy.estimators.ordinal.threads import in_threads
 from irtstudy.estimators.result import Runtime
 
 _PERSONS_PER_TASK = 512
@@ -53,13 +51,10 @@ def factor_scores(
 
     modes, sds = np.empty((2, tables.n_persons, len(phi)), np.float32)
     answered, done = np.empty(tables.n_persons, int), 0
-    with threadpool_limits(1), ThreadPoolExecutor(runtime.cores) as pool:
-        for slots in tables.slots(16 * _PERSONS_PER_TASK):
-            tasks = np.array_split(slots, -(-slots.shape[1] // _PERSONS_PER_TASK), axis=1)
-            for found in pool.map(score, tasks):
-                part = slice(done, done := done + len(found[0]))
-                modes[part], sds[part], answered[part] = found
-            runtime.progress(slots.shape[1] / tables.n_persons)
+    for found in in_threads(score, tables.slots(_PERSONS_PER_TASK), runtime.cores):
+        part = slice(done, done := done + len(found[0]))
+        modes[part], sds[part], answered[part] = found
+        runtime.progress(len(found[0]) / tables.n_persons)
     return modes, sds, answered
 
 

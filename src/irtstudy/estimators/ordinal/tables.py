@@ -7,13 +7,13 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from irtstudy.errors import InputError
-from irtstudy.numerics.pair_counts import add_counts
+from irtstudy.numerics.pair_counts import add_counts, mark_seen, to_slots
 from irtstudy.numerics.polychoric import MOST_CATEGORIES
 
 # An answer is kept in one signed byte, and this value stands for a missing one.
 MISSING = 127
-_BYTES = np.arange(-128, 128)
-_PERSONS_AT_ONCE = 8192
+_VALUES = np.arange(-128, MISSING)
+_PERSONS_AT_ONCE = 16384
 
 
 def as_bytes(responses: np.ndarray) -> np.ndarray:
@@ -23,11 +23,10 @@ def as_bytes(responses: np.ndarray) -> np.ndarray:
 
 def observed_categories(blocks: Iterable[np.ndarray]) -> list[np.ndarray]:
     """The values that occur in each item, in rising order."""
-    seen = sum(
-        np.bincount(_positions(part).ravel(), minlength=256 * len(part))
-        for part in _split(blocks, _PERSONS_AT_ONCE)
-    )
-    return [_BYTES[:-1][row] for row in np.reshape(seen, (-1, 256))[:, :-1] > 0]
+    seen = np.zeros((len(next(iter(blocks))), 256), bool)
+    for block in blocks:
+        mark_seen(block, seen)
+    return [_VALUES[row] for row in seen[:, _VALUES]]
 
 
 class PairTables:
@@ -55,8 +54,8 @@ class PairTables:
 
         values = np.full(self.starts[-1], MISSING)
         values[self.is_answer] = np.concatenate(self.categories)
-        self._slot_of_byte = np.zeros(256 * self.n_items, np.uint16)
-        self._slot_of_byte[256 * self.item_of_slot + 128 + values] = np.arange(len(values))
+        self._slot_of_byte = np.zeros((self.n_items, 256), np.uint16)
+        self._slot_of_byte[self.item_of_slot, values] = np.arange(len(values))
         self.counts = np.zeros((len(values), len(values)))
         for slots in self.slots(_PERSONS_AT_ONCE):
             add_counts(slots, self.counts)
@@ -70,7 +69,9 @@ class PairTables:
 
     def slots(self, n_persons: int) -> Iterator[np.ndarray]:
         """Each answer's slot, as items x persons arrays of at most `n_persons`, in order."""
-        return (self._slot_of_byte.take(_positions(p)) for p in _split(self._blocks, n_persons))
+        for block in self._blocks:
+            for start in range(0, block.shape[1], n_persons):
+                yield to_slots(block, start, start + n_persons, self._slot_of_byte)
 
     def sum_by_item(self, table: np.ndarray) -> np.ndarray:
         """Sum the last axis over each item's slots."""
@@ -125,14 +126,3 @@ class PairTables:
         products = self.sum_by_pair(self.counts * np.outer(means, means))
         first_order = products / np.maximum(self.n_together, 1) / np.outer(kept, kept)
         return self.as_matrix(self.at_pairs(first_order).clip(-0.9, 0.9))
-
-
-def _split(blocks: Iterable[np.ndarray], n_persons: int) -> Iterator[np.ndarray]:
-    for block in blocks:
-        for start in range(0, block.shape[1], n_persons):
-            yield block[:, start : start + n_persons]
-
-
-def _positions(block: np.ndarray) -> np.ndarray:
-    """Each answer's place in a table of 256 bytes an item."""
-    return block + np.arange(128, 256 * len(block), 256)[:, None]

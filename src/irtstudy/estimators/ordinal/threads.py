@@ -1,0 +1,28 @@
+"""A pass over the persons on several cores, in bounded memory."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+Result = TypeVar("Result")
+
+
+def in_threads(
+    function: Callable[[np.ndarray], Result], blocks: Iterable[np.ndarray], cores: int
+) -> Iterator[Result]:
+    """`map`, in order. `Executor.map` would read all of the blocks at once."""
+    if cores == 1:
+        yield from map(function, blocks)
+        return
+    pending: deque[Future[Result]] = deque()
+    with threadpool_limits(1), ThreadPoolExecutor(cores) as pool:
+        for block in blocks:
+            pending.append(pool.submit(function, block))
+            if len(pending) > cores:
+                yield pending.popleft().result()
+        for future in pending:
+            yield future.result()
