@@ -15,7 +15,8 @@ BASE = "F =~ a + b + c\nG =~ c + d + e\n"
     [
         BASE + "F ~~ 0*G",
         "F=~a+b+c; G=~c+d+e; G~~0 * F",
-        "# title\r\n\r\nF =~ NA*a +  ! first\r\n  b\r\n  + c\r\nG =~\r\n C + d\r\nG =~ e\r\nF ~~ 1*F + 0.0*G",
+        "# title\r\n\r\nF =~ NA*a +  ! first\r\n  b\r\n  + c\r\n"
+        "G =~\r\n C + d\r\nG =~ e\r\nF ~~ 1*F + 0.0*G",
     ],
 )
 def test_spellings_of_one_model(text, tmp_path):

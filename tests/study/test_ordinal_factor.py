@@ -1,9 +1,11 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import yaml
 
 from irtstudy import InputError, load_results, simulate
-from irtstudy.cli import main
 from irtstudy.paths import BUNDLE
 from tests.estimators.factor_data import fit_method
 
@@ -49,8 +51,7 @@ def test_the_ordinal_study_runs_through_the_workflow(tmp_path, monkeypatch):
     config["design"] |= {"n_persons": 2000, "n_items": 16, "n_factors": 2}
     config["methods"] = {name: config["methods"][name] for name in ("gamma_0.2", "wlsmv")}
     (tmp_path / "small.yaml").write_text(yaml.safe_dump(config))
-    with pytest.raises(SystemExit, match=r"^0$"):
-        main(["run", "small.yaml", "--cores", "1"])
+    subprocess.run([sys.executable, "-m", "irtstudy", "run", "small.yaml", "--cores=1"], check=True)
     errors = load_results("results/ordinal").performance.query("measure == 'rmse'")
     assert set(errors["parameter"]) == {"loading", "correlation", "threshold"}
     assert (errors["value"] < 0.1).all()

@@ -206,4 +206,4 @@ def _expectation(blocks: list[_Block], parameters: np.ndarray) -> _Point:
 
 def _two_by_two(parts: np.ndarray) -> np.ndarray:
     """Slopes and intercepts by slopes and intercepts, from the parts in t^2, t and 1."""
-    return np.vstack([np.hstack(parts[:2]), np.hstack(parts[1:])])
+    return np.block([[parts[0], parts[1]], [parts[1], parts[2]]])

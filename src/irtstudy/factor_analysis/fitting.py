@@ -85,7 +85,8 @@ def factor(
     def bar(title: str, **options: Any) -> tqdm:
         return tqdm(desc=title, disable=None if progress else True, delay=1, leave=False, **options)
 
-    with SpooledTemporaryFile(_BYTES_IN_MEMORY) as file, threadpool_limits(cores):
+    # The cores go to passes over the persons. On these small matrices, BLAS threads only wait.
+    with SpooledTemporaryFile(_BYTES_IN_MEMORY) as file, threadpool_limits(1):
         spool, ids = Spool(file), []
         with bar("Reading", unit=" persons", unit_scale=True) as reading_bar:
             for chunk in reader.chunks():

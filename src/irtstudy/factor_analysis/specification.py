@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from irtstudy.reading.table import folded
 
 MAX_ITEMS = 600
 MAX_FACTORS = 60
-ModelSource = str | os.PathLike[str] | pd.DataFrame
+ModelSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".parquet")
 
 

@@ -56,7 +56,7 @@ def loading_figure(loadings: pd.DataFrame) -> Figure:
     column_of = pd.factorize((lengths.cumsum() - lengths / 2) * wanted // lengths.sum())[0]
     tallest, n_columns = np.bincount(column_of, lengths).max(), column_of.max() + 1
     height = 0.55 + tallest * _ROW_HEIGHT
-    figure = Figure(figsize=(PAGE_WIDTH, height), layout="none")
+    figure = Figure(figsize=(PAGE_WIDTH, height), layout="none")  # type: ignore[arg-type]
     margin, width = names / PAGE_WIDTH, 0.985 / n_columns
     reach = max(1, 1.05 * loadings["est"].abs().max())
     for column in range(n_columns):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from irtstudy.estimators.asymptotic import is_positive_definite
 from irtstudy.estimators.ordinal.model import FactorModel
@@ -43,10 +44,10 @@ NOT_CONVERGED = Verdict(Status.NOT_CONVERGED, "no convergence")
 SINGULAR = Verdict(Status.INADMISSIBLE, "covariance of the estimates not positive definite")
 
 
-def inadmissible(reason: str, items: np.ndarray, factors: np.ndarray | None = None) -> Verdict:
+def inadmissible(reason: str, items: ArrayLike, factors: ArrayLike = ()) -> Verdict:
     """A verdict on the items and factors where these masks are true."""
-    masks = (items, np.zeros(0) if factors is None else factors)
-    return Verdict(Status.INADMISSIBLE, reason, *(tuple(np.flatnonzero(m).tolist()) for m in masks))
+    places = (tuple(np.flatnonzero(mask).tolist()) for mask in (items, factors))
+    return Verdict(Status.INADMISSIBLE, reason, *places)
 
 
 def constant_items(tables: PairTables) -> Verdict | None:
