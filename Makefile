@@ -23,6 +23,7 @@ validate: install
 	"$(BIN)/irtstudy" install cmdstan
 	"$(BIN)/python" -m validation.sbc
 	"$(BIN)/python" -m validation.engines
+	"$(BIN)/python" -m validation.score_coverage
 
 # TOPICS="samplers mml" measures only those.
 bench: .venv/requirements-bench.installed

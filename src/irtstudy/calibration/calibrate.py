@@ -16,7 +16,7 @@ from irtstudy.calibration.fitting import (
     fit_responses,
     shortfalls,
 )
-from irtstudy.calibration.item_table import MISKEYED, item_table
+from irtstudy.calibration.item_table import MISKEYED, item_table, items_not_to_fit, with_unfitted
 from irtstudy.calibration.persons import person_columns
 from irtstudy.calibration.result import Calibration
 from irtstudy.calibration.stored import StoredCalibration, StoredItem
@@ -33,6 +33,7 @@ MAX_ITEMS = 1000
 MAX_CELLS = 50_000_000
 MAX_MCMC_CELLS, MAX_MCMC_PERSONS = 5_000_000, 50_000
 MAX_DRAWN_VALUES = 400_000_000
+_STEP_LIKE_SLOPE = 12
 _USE_MML = "For more, use --method mml, or calibrate on a sample and score the rest."
 
 
@@ -105,10 +106,10 @@ def calibrate_frame(
 ) -> Calibration:
     if seed < 0 or (cores is not None and cores < 1):
         raise InputError("The seed must be 0 or more, and cores 1 or more.")
-    answered = frame.notna().to_numpy()
-    has_answers = answered.any(axis=1)
-    names = list(frame.columns[answered.any(axis=0)])
+    unfit = items_not_to_fit(frame)
+    names = [name for name in frame if name not in unfit]
     everyone = frame[names].to_numpy()
+    has_answers = ~np.isnan(everyone).all(axis=1)
     responses = np.ascontiguousarray(everyone[has_answers], float)
     if min(responses.shape) < 2:
         raise InputError(
@@ -126,9 +127,9 @@ def calibrate_frame(
         )
 
     alpha, beta = fit.estimates["alpha"].value, fit.estimates["beta"].value
-    imputations = choose_imputations(fit) or (alpha[None], beta[None])
+    imputations = _imputations(fit)
     checks = check_model(responses, *item_draws(fit), np.random.default_rng(seed))
-    items = _with_unanswered(item_table(names, responses, fit, checks), list(frame.columns))
+    items = with_unfitted(item_table(names, responses, fit, checks), frame, unfit)
     fixed = two_stage_scores(everyone, alpha, beta)
     persons = pd.DataFrame(person_columns(frame.index, everyone, *imputations))
     persons = persons.assign(theta_fixed=fixed.value, theta_fixed_sd=fixed.sd)
@@ -161,6 +162,13 @@ def _given(settings: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in settings.items() if value is not None}
 
 
+def _imputations(fit: Fit) -> tuple[np.ndarray, np.ndarray]:
+    """A faulty item's slope can have a tail of hundreds, whose mean would distort every draw."""
+    alpha, beta = item_draws(fit)
+    draws = {"alpha": np.minimum(alpha, _STEP_LIKE_SLOPE)[None], "beta": beta[None]}
+    return choose_imputations(replace(fit, draws=draws)) or (alpha, beta)
+
+
 def _diagnostics(fit: Fit) -> dict[str, float]:
     return {name: int(x) if x % 1 == 0 else float(x) for name, x in fit.diagnostics.items()}
 
@@ -169,11 +177,6 @@ def _with_items_named(fit: Fit, names: list[str]) -> Fit:
     if not fit.items_at_fault:
         return fit
     return replace(fit, reason=f"{fit.reason}: {listed([names[i] for i in fit.items_at_fault])}")
-
-
-def _with_unanswered(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    whole = table.set_index("item").reindex(names).reset_index()
-    return whole.fillna({"n_answered": 0, "flags": "no answers"}).astype({"n_answered": int})
 
 
 def _stored_items(

@@ -26,6 +26,9 @@ _PILOT_FROM_PERSONS = 200  # with fewer, the centered form is no faster and ofte
 _KEPT_PER_CHAIN = 1000
 _SMALLER_STEPS = {0.8: 0.95, 0.95: 0.99}
 _MOST_RUNS, _MOST_ITERATIONS = 5, 32_000
+# A run is not made longer than this many leapfrog steps a chain: about 15 usual runs.
+_MOST_LEAPFROGS = 2_000_000
+_HOPELESS_RHAT = 1.1  # if a second run ends above this as well, a third will not help
 
 
 @dataclass(frozen=True)
@@ -87,7 +90,7 @@ def fit_responses(
             return runs
         if may_switch and method == CENTERED_TWIN and _diverged(runs[-1].fit, _FEW_DIVERGENCES):
             method = DEFAULT_METHOD
-        elif len(runs) < _MOST_RUNS and (changes := _remedy(runs[-1])):
+        elif _is_worth_another(runs) and (changes := _remedy(runs[-1])):
             settings = settings.model_copy(update=changes)
         else:
             return [*runs[:-1], _judged(runs[-1])]
@@ -128,14 +131,23 @@ def _with_least_ess(fit: Fit) -> Fit:
     return replace(fit, diagnostics=fit.diagnostics | {"min_ess": float(least)})
 
 
+def _is_worth_another(runs: list[Run]) -> bool:
+    same_form = [run.fit for run in runs if run.method == runs[-1].method]
+    stuck = sum(fit.diagnostics["max_rhat"] > _HOPELESS_RHAT for fit in same_form[-2:]) == 2
+    return len(runs) < _MOST_RUNS and not stuck
+
+
 def _remedy(run: Run) -> dict[str, Any]:
     """The settings to change for the next run; none if all is well or nothing more can be done."""
     now, changes = run.settings.model_dump(), {}
+    affordable = min(_MOST_ITERATIONS, int(_MOST_LEAPFROGS / run.fit.diagnostics["leapfrogs"]))
+    if affordable < now["iterations"]:
+        return {}
     if _diverged(run.fit, _FEW_DIVERGENCES) and now["adapt_delta"] in _SMALLER_STEPS:
         changes["adapt_delta"] = _SMALLER_STEPS[now["adapt_delta"]]
     if shortfalls(run.fit, divergent_share=1):
         wanted = math.ceil(1.5 * TARGET_ESS / max(run.fit.diagnostics["min_ess"], 1))
-        factor = min(max(wanted, 2), 4, _MOST_ITERATIONS // now["iterations"])
+        factor = min(max(wanted, 2), 4, affordable // now["iterations"])
         if factor > 1:
             changes |= {name: factor * now[name] for name in ("iterations", "thin")}
             changes["warmup"] = 2 * now["warmup"]
@@ -144,7 +156,7 @@ def _remedy(run: Run) -> dict[str, Any]:
 
 def _judged(run: Run) -> Run:
     if missed := shortfalls(run.fit, _MANY_DIVERGENCES):
-        reason = f"still off target after longer runs: {'; '.join(missed)}"
+        reason = f"off target, and more sampling is unlikely to help: {'; '.join(missed)}"
         return replace(run, fit=replace(run.fit, status=Status.NOT_CONVERGED, reason=reason))
     return run
 

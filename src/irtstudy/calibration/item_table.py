@@ -8,12 +8,33 @@ from irtstudy.calibration.classical import item_rest_correlations
 from irtstudy.estimators.result import INTERVAL, Estimate, Fit
 
 FEW_ANSWERS = 20
+_ALIKE_BEYOND_CHANCE = 5  # right answers, and wrong ones
 MISKEYED = "probably miskeyed"
 
 
 def estimate_columns(name: str, estimate: Estimate) -> dict[str, np.ndarray]:
     parts = {"": estimate.value, "_sd": estimate.sd, "_lower": estimate.lower}
     return {name + suffix: x for suffix, x in (parts | {"_upper": estimate.upper}).items()}
+
+
+def items_not_to_fit(frame: pd.DataFrame) -> dict[str, str]:
+    """With the flag of each. A copy of an item would send the slopes of both to infinity."""
+    unfit, first_with = {}, dict[bytes, str]()
+    for name, answers in frame.items():
+        right, wrong = answers.to_numpy() == 1, answers.to_numpy() == 0
+        original = first_with.setdefault(np.packbits([right, wrong]).tobytes(), name)
+        if not (right | wrong).any():
+            unfit[name] = "no answers"
+        elif original != name and min(right.sum(), wrong.sum()) >= _ALIKE_BEYOND_CHANCE:
+            unfit[name] = f"left out as a copy of {original}"
+    return unfit
+
+
+def with_unfitted(table: pd.DataFrame, frame: pd.DataFrame, unfit: dict[str, str]) -> pd.DataFrame:
+    """`table` with a row for each of `frame`'s items, in its order."""
+    whole = table.set_index("item").reindex(frame.columns.rename("item"))
+    whole = whole.assign(n_answered=frame.count(), flags=whole["flags"].fillna(unfit))
+    return whole.reset_index()
 
 
 def item_table(names: list[str], responses: np.ndarray, fit: Fit, checks: Checks) -> pd.DataFrame:
@@ -53,6 +74,9 @@ def _flags(table: pd.DataFrame, checks: Checks, fit: Fit) -> list[str]:
         "everybody right": table["proportion_right"] == 1,
         "too few answers": table["n_answered"] < FEW_ANSWERS,
         "barely related to the other items": (correlation < 0.1) & ~miskeyed,
+        # Two items that depend on each other can pull the scale to themselves, and hide from Q3.
+        "suspiciously steep": (table["alpha"] > max(4, 3 * table["alpha"].median()))
+        & correlation.notna(),
         "fits the model poorly": (table["fit_p"] < 0.025) & (table["fit_rmsd"] > 0.05),
     }
     flags = [[text for text, holds in rules.items() if holds[item]] for item in table.index]

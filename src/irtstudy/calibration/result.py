@@ -46,7 +46,7 @@ class Calibration:
     runs: list[dict[str, Any]]
     data: Summary
     stored: StoredCalibration
-    # These two cover only the persons and the items that have answers.
+    # These two cover only the scored persons and the `fitted_items`.
     fit: Fit
     checks: Checks
 
@@ -59,8 +59,8 @@ class Calibration:
         return self.fit.status == Status.OK
 
     @property
-    def answered_items(self) -> pd.DataFrame:
-        return self.items[self.items["n_answered"] > 0].reset_index(drop=True)
+    def fitted_items(self) -> pd.DataFrame:
+        return self.items[self.items["fit_p"].notna()].reset_index(drop=True)
 
     def __repr__(self) -> str:
         size = f"{len(self.persons):,} persons x {len(self.items):,} items"
@@ -77,7 +77,7 @@ class Calibration:
             statistics = {_ARVIZ_NAMES.get(k, k): x for k, x in self.fit.sampler.items()}
             groups["sample_stats"] = statistics | {"diverging": statistics["diverging"] > 0}
         labels = {
-            "item": self.answered_items["item"],
+            "item": self.fitted_items["item"],
             "person": self.persons["id"][self.persons["scored"]],
         }
         coords = {name: np.array(list(map(str, values))) for name, values in labels.items()}

@@ -16,7 +16,7 @@ FILE_NAME = "calibration.json"
 
 
 class StoredItem(BaseModel):
-    """An item that nobody answered has a name, and no parameters."""
+    """An item that was not fitted has a name, and no parameters."""
 
     model_config = ConfigDict(allow_inf_nan=False)
 

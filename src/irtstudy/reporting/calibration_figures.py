@@ -34,7 +34,7 @@ class Curve:
 def item_curves(result: Calibration) -> list[Curve]:
     checks, (alpha, beta) = result.checks, _draws(result)
     curves = []
-    for i, item in enumerate(result.answered_items.itertuples()):
+    for i, item in enumerate(result.fitted_items.itertuples()):
         drawn = chance_of_right(_THETA, alpha[:, [i]], beta[:, [i]])
         lower, upper = np.quantile(drawn, INTERVAL, axis=0)
         observed = np.c_[checks.group_theta[:, i], checks.group_proportion[:, i]]
@@ -63,7 +63,7 @@ def information(result: Calibration) -> Figure:
     left, right = figure.subplots(1, 2, gridspec_kw=margins)
     drawn = [total(*pair) for pair in zip(*_draws(result), strict=True)]
     left.fill_between(_THETA, *np.quantile(drawn, INTERVAL, axis=0), color=BLUE, alpha=0.2, lw=0)
-    left.plot(_THETA, total(*result.answered_items[["alpha", "beta"]].to_numpy().T), color=BLUE)
+    left.plot(_THETA, total(*result.fitted_items[["alpha", "beta"]].to_numpy().T), color=BLUE)
     left.set(xlabel=_ABILITY, ylabel="Test information", xlim=(-REACH, REACH), ylim=0)
     scored = result.persons[result.persons["scored"]]
     shown = scored[:: len(scored) // 3000 + 1]
@@ -75,7 +75,7 @@ def information(result: Calibration) -> Figure:
 
 @styled()
 def person_item_map(result: Calibration) -> Figure:
-    items = result.answered_items.sort_values("beta")
+    items = result.fitted_items.sort_values("beta")
     theta = result.persons["theta"][result.persons["scored"]]
     reach = max(REACH, np.abs(theta).max() + 0.2, min(5, items["beta"].abs().max() + 0.2))
     rows = 0.4 + 0.125 * min(len(items), _MOST_LABELS)
@@ -109,7 +109,7 @@ def person_item_map(result: Calibration) -> Figure:
 
 @styled()
 def local_dependence(result: Calibration) -> Figure:
-    q3, names = result.checks.q3.copy(), result.answered_items["item"]
+    q3, names = result.checks.q3.copy(), result.fitted_items["item"]
     q3[np.triu_indices(len(q3))] = np.nan
     side, below = 4, 0.1 + 0.055 * max(len(_short(name)) for name in names)  # inches
     height = side + below + 0.05

@@ -25,7 +25,7 @@ _ITEM_COLUMNS = {
 
 
 def write_calibration_report(result: Calibration, path: Path) -> None:
-    names, checks = result.answered_items["item"], result.checks
+    names, checks = result.fitted_items["item"], result.checks
     pairs = [(names[i], names[j], checks.q3[i, j]) for i, j in checks.dependent_pairs()]
     with warnings.catch_warnings():
         # The page's own text shows names in any script; a figure's font has only some.

@@ -1,0 +1,52 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import irtstudy
+from irtstudy.calibration.classical import cronbach_alpha, item_rest_correlations
+
+
+def test_classical_statistics_equal_their_definitions():
+    answers = irtstudy.simulate(n_persons=80, n_items=8, seed=0).responses
+    expected = [np.corrcoef(item, answers.sum(axis=1) - item)[0, 1] for item in answers.T]
+    np.testing.assert_allclose(item_rest_correlations(answers), expected)
+    covariance = np.cov(answers.T)
+    mean_covariance = covariance[np.triu_indices(8, 1)].mean()
+    assert cronbach_alpha(answers) == pytest.approx(64 * mean_covariance / covariance.sum())
+
+
+def test_an_easy_booklet_is_not_taken_for_able_persons():
+    rng = np.random.default_rng(0)
+    answers = (rng.random((4000, 9)) < [0.5, *[0.9] * 4, *[0.1] * 4]).astype(float)
+    answers[:2000, 1:5] = answers[2000:, 5:] = np.nan
+    answers[:, 0] = np.arange(4000) >= 2000
+    assert abs(item_rest_correlations(answers)[0]) < 0.05
+
+
+def test_data_that_follow_the_model_are_seldom_flagged():
+    results = [
+        irtstudy.calibrate(
+            irtstudy.simulate(n_persons=500, n_items=20, seed=s).responses, method="mml"
+        )
+        for s in range(10)
+    ]
+    items = pd.concat(result.items for result in results)
+    assert items["flags"].str.contains("miskeyed|poorly|answered like").mean() < 0.02
+    assert 0.4 < items["fit_p"].mean() < 0.6
+
+
+def test_an_item_whose_curve_is_not_logistic_is_flagged():
+    data = irtstudy.simulate(n_persons=1000, n_items=30, seed=0)
+    data.responses[:, 0] = np.abs(data.truth["theta"] + 0.3) > 0.8
+    result = irtstudy.calibrate(data.responses, method="mml")
+    assert list(np.flatnonzero(result.items["flags"].str.contains("poorly"))) == [0]
+    proportions = result.checks.group_proportion[:, 0]
+    assert min(proportions[0], proportions[-1]) > proportions[3] + 0.3
+
+
+def test_a_pair_that_half_answer_alike_is_found():
+    answers = irtstudy.simulate(n_persons=1000, n_items=30, seed=0).responses
+    answers[500:, 6] = answers[500:, 5]
+    result = irtstudy.calibrate(answers, method="mml")
+    assert result.checks.dependent_pairs() == [(5, 6)]
+    assert list(result.items["flags"][5:7]) == ["answered like item7", "answered like item6"]

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+
+import irtstudy
+from irtstudy.calibration import fitting
+from irtstudy.estimators.result import Status
+
+
+def runs_of(n_persons, method=None, given=None, **design):
+    data = irtstudy.simulate(n_persons=n_persons, n_items=20, seed=0, **design)
+    return fitting.fit_responses(data.responses, method, given or {}, 0, 1, False)
+
+
+@pytest.mark.parametrize(
+    ("n_persons", "tau_alpha", "form"),
+    [(100, 0.5, "noncentered"), (600, 0.5, "centered"), (300, 0.02, "noncentered")],
+)
+def test_the_default_takes_the_form_that_suits_the_data(n_persons, tau_alpha, form):
+    last = runs_of(n_persons, tau_alpha=tau_alpha)[-1]
+    assert (last.method, last.fit.status) == (f"{form}_cauchy", Status.OK)
+
+
+def test_the_default_leaves_the_centered_form_if_it_diverges_after_all(monkeypatch):
+    monkeypatch.setattr(fitting, "_is_free_of_funnels", lambda fit: True)
+    methods = [run.method for run in runs_of(200, tau_alpha=0.02)]
+    assert methods[:2] == ["centered_cauchy", "noncentered_cauchy"]
+
+
+def test_a_run_that_is_too_short_is_made_longer(monkeypatch):
+    monkeypatch.setitem(fitting._DEFAULTS, "iterations", 200)
+    first, *_, last = runs_of(50)
+    assert first.fit.diagnostics["min_ess"] < 400 < last.fit.diagnostics["min_ess"]
+    assert last.fit.diagnostics["max_rhat"] < 1.01 and last.fit.status == Status.OK
+
+
+def test_divergences_get_smaller_steps_and_a_fit_that_stays_off_target_fails(monkeypatch):
+    monkeypatch.setitem(fitting._DEFAULTS, "iterations", 300)
+    monkeypatch.setattr(fitting, "_MOST_ITERATIONS", 300)
+    runs = runs_of(50, "centered_cauchy", tau_alpha=0.02)
+    assert [run.settings.adapt_delta for run in runs] == [0.8, 0.95, 0.99]
+    assert runs[-1].fit.status == Status.NOT_CONVERGED and "ESS" in runs[-1].fit.reason
+
+
+def test_the_users_own_settings_are_never_changed():
+    (run,) = runs_of(50, given={"iterations": 300})
+    assert np.shape(run.fit.draws["alpha"]) == (4, 300, 20)
+    assert "ESS" in "".join(fitting.shortfalls(run.fit))
+
+
+def test_a_hopeless_fit_is_given_up_after_a_second_run(monkeypatch):
+    monkeypatch.setitem(fitting._DEFAULTS, "iterations", 4)
+    monkeypatch.setitem(fitting._DEFAULTS, "warmup", 20)
+    assert [run.fit.status for run in runs_of(50)] == [Status.NOT_CONVERGED] * 2
