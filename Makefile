@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 UV_INSTALL := "$(BIN)/uv" pip install --quiet --compile-bytecode --python "$(BIN)/python"
 
-.PHONY: install demo test lint validate bench lock
+.PHONY: install demo test test-slurm test-packaging test-long lint validate bench lock
 
 install: .venv/requirements.installed
 
@@ -13,6 +13,18 @@ demo: install
 test: .venv/requirements-dev.installed
 	"$(BIN)/irtstudy" install cmdstan
 	"$(BIN)/pytest" -n auto --maxprocesses 4 --dist worksteal
+
+# The rest of the tests. Slurm's need Linux and root: see tests/slurm/cluster.sh.
+test-slurm: .venv/requirements-dev.installed
+	tests/slurm/cluster.sh "$(BIN)/pytest" tests/slurm
+
+test-packaging: .venv/requirements-dev.installed
+	"$(BIN)/pytest" tests/packaging
+
+# The same tests at length: 20 kills, and the whole quick study on Slurm and from each install.
+test-long: export IRTSTUDY_TEST_LONG = 1
+test-long: test-slurm test-packaging
+	"$(BIN)/pytest" tests/study/test_interruptions.py
 
 lint: .venv/requirements-dev.installed
 	"$(BIN)/ruff" check

@@ -1,7 +1,9 @@
 """Small studies for tests: through Snakemake, or with the same jobs run in this process."""
 
+import os
 import subprocess
 import sys
+import time
 from contextlib import chdir
 from pathlib import Path
 
@@ -15,6 +17,7 @@ from irtstudy.study.layout import StudyFolder
 from irtstudy.study.resolve import resolve
 
 ROOT = Path(__file__).parents[1]
+IS_LONG = "IRTSTUDY_TEST_LONG" in os.environ  # set by `make test-long`
 TINY = {
     "name": "tiny",
     "seed": 3,
@@ -64,6 +67,14 @@ def run_here(root, **changes):
             fit_batch(folder, cell, method, folder.study.replications)
     finish(folder)
     return folder
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return result
 
 
 def tables(study_folder):

@@ -16,19 +16,11 @@ from irtstudy.errors import InputError
 from irtstudy.study.data_files import read_data
 from irtstudy.study.finish import finish
 from irtstudy.study.lock import is_running
-from tests.studies import run, run_here, start, tables
+from tests.studies import IS_LONG, run, run_here, start, tables, wait_until
 
-# `make test-kills` sets 20.
-KILLS = int(os.environ.get("IRTSTUDY_TEST_KILLS", "2"))
-OPTIONS = ("--cores", "2") if KILLS > 2 else ("--cores", "2", "summarise")
+KILLS = 20 if IS_LONG else 2
+OPTIONS = ("--cores", "2") if IS_LONG else ("--cores", "2", "summarise")
 SLOW = "import time\ndef fit(responses, rng):\n    open('started', 'w')\n    time.sleep(600)"
-
-
-def wait_until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 @pytest.fixture(scope="module")

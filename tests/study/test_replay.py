@@ -18,8 +18,10 @@ from tests.studies import planned, run_here, tables
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
     design = {"n_persons": 80, "n_items": 8, "missing": [0, 0.1]}
-    mcmc = {"chains": 4, "warmup": 300, "iterations": 500, "thin": 1}
-    return run_here(tmp_path_factory.mktemp("replay"), design=design, mcmc=mcmc, replications=2)
+    mcmc = {"chains": 4, "warmup": 300, "iterations": 1000, "thin": 1}
+    methods = {"centered_invgamma": None, "mml": None}
+    root = tmp_path_factory.mktemp("replay")
+    return run_here(root, design=design, mcmc=mcmc, methods=methods, replications=2)
 
 
 @pytest.fixture
@@ -33,7 +35,7 @@ def command(*words):
     return CliRunner().invoke(main, [str(word) for word in words])
 
 
-@pytest.mark.parametrize("method", ["noncentered_cauchy", "mml"])
+@pytest.mark.parametrize("method", ["centered_invgamma", "mml"])
 def test_a_published_fit_replays_from_the_line_in_the_report(study, published, tmp_path, method):
     results = load_results(published)
     row = results.fits[results.fits["method"] == method].iloc[-1]
@@ -49,20 +51,23 @@ def test_a_published_fit_replays_from_the_line_in_the_report(study, published, t
 
 def test_other_chains_agree_within_monte_carlo_error(study, monkeypatch):
     monkeypatch.setattr(Cell, "seed", lambda *_: np.random.SeedSequence(1))
-    result = replay(study, study.study.cells[0], 1, "noncentered_cauchy")
+    result = replay(study, study.study.cells[0], 1, "centered_invgamma")
     assert result.verdict == Verdict.MONTE_CARLO
 
 
 def test_stan_agrees_within_monte_carlo_error(study, cmdstan):
-    result = replay(study, study.study.cells[0], 1, "noncentered_cauchy", "stan")
+    result = replay(study, study.study.cells[0], 1, "centered_invgamma", "stan")
     assert result.verdict == Verdict.MONTE_CARLO
 
 
-def test_a_changed_method_is_found_out(study):
+@pytest.mark.parametrize(
+    ("settings", "verdict"),
+    [({"scale": 4}, Verdict.DIFFERENT), ({"warmup": 20, "iterations": 4}, Verdict.UNDECIDED)],
+)
+def test_a_changed_method_never_passes(study, settings, verdict):
     changed = StudyFolder(study.path, study.study.model_copy(deep=True))
-    changed.study.methods["noncentered_cauchy"].settings["scale"] = 0.01
-    result = replay(changed, study.study.cells[0], 1, "noncentered_cauchy")
-    assert result.verdict == Verdict.DIFFERENT
+    changed.study.methods["centered_invgamma"].settings.update(settings)
+    assert replay(changed, study.study.cells[0], 1, "centered_invgamma").verdict == verdict
 
 
 def test_a_fit_that_has_not_run_can_be_replayed(tmp_path):

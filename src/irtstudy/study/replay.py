@@ -30,6 +30,7 @@ class Verdict(StrEnum):
     ROUNDING = "equal to the stored fit up to rounding"
     MONTE_CARLO = "within Monte Carlo error of the stored fit"
     DIFFERENT = "different from the stored fit"
+    UNDECIDED = "not identical, and unconverged chains give no Monte Carlo error to judge it by"
     NOT_STORED = "not stored yet, so there is nothing to compare with"
 
 
@@ -58,9 +59,12 @@ class Replay:
                 return Verdict.IDENTICAL
             if np.allclose(*pair, rtol=_ROUNDING, atol=_ROUNDING, equal_nan=True):
                 return Verdict.ROUNDING
-        if fit.sampler and self.stored.status != Status.FAILED and _chains_agree(fit, new, old):
-            return Verdict.MONTE_CARLO
-        return Verdict.DIFFERENT
+        statuses = {fit.status, self.stored.status}
+        if not fit.sampler or Status.FAILED in statuses:
+            return Verdict.DIFFERENT
+        if Status.NOT_CONVERGED in statuses:
+            return Verdict.UNDECIDED
+        return Verdict.MONTE_CARLO if _chains_agree(fit, new, old) else Verdict.DIFFERENT
 
     def estimates(self) -> pd.DataFrame:
         """Every truth and estimate, with R-hat and ESS where it was sampled."""
