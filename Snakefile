@@ -18,6 +18,13 @@ include: "workflow/rules/summarise.smk"
 include: "workflow/rules/report.smk"
 
 
+# These read only the small summaries, and are not worth a wait in a cluster's queue.
+localrules:
+    claims,
+    plot,
+    report,
+
+
 rule all:
     default_target: True
     input:

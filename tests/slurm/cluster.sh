@@ -2,15 +2,17 @@
 # Runs a command beside a one-node Slurm of its own. It needs Linux, root, and Debian's
 # slurmctld, slurmd, slurm-client, munge and iproute2.
 #
-# The cluster has its own config, key and state, and its own network (loopback alone) and process
-# namespaces. So it cannot reach a Slurm that the machine has, and it ends with the command.
+# The cluster has its own config, key and state, and its own mount, process and network
+# (loopback alone) namespaces. So it cannot touch a Slurm that the machine has, and it ends with
+# the command.
 set -euo pipefail
 
 if [ $$ != 1 ]; then
     for program in slurmctld slurmd sbatch munged ip; do
         command -v $program > /dev/null || { echo "$0 needs $program: see its header" >&2; exit 1; }
     done
-    exec unshare --net --uts --pid --fork --mount-proc --kill-child bash "$0" "$@"
+    exec unshare --mount --propagation private --net --uts --pid --fork --mount-proc --kill-child \
+        bash "$0" "$@"
 fi
 
 unset "${!SLURM_@}" "${!SBATCH_@}"
@@ -21,8 +23,12 @@ state=$(mktemp -d)
 trap 'kill $(jobs -p); wait; rm -rf "$state"' EXIT
 chmod 755 "$state"
 
-export SLURM_CONF=$state/slurm.conf IRTSTUDY_TEST_CLUSTER=1
-cat > "$SLURM_CONF" <<CONF
+export IRTSTUDY_TEST_CLUSTER=1
+
+# Snakemake hides SLURM_CONF from srun, so the config must seem to be at its default path.
+mkdir "$state/etc"
+mount --bind "$state/etc" /etc/slurm
+cat > "$state/etc/slurm.conf" <<CONF
 ClusterName=test
 SlurmctldHost=localhost(127.0.0.1)
 SlurmUser=root

@@ -25,7 +25,8 @@ def test_the_quick_study_gives_the_local_tables_though_a_job_is_cancelled(tmp_pa
     root = tmp_path / "cluster"
     eager = "--slurm-init-seconds-before-status-checks", "1", "--seconds-between-status-checks", "1"
     process = start(root, quick, "--profile", "slurm", *eager)
-    cancelled = wait_until(running_fit, 300)
+    cancelled = wait_until(lambda: process.poll() is not None or running_fit(), 300)
+    assert process.poll() is None, process.stdout.read()
     subprocess.run(["scancel", cancelled], check=True)
     output, _ = process.communicate(timeout=1800)
 

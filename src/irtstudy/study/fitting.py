@@ -5,7 +5,6 @@ import resource
 import traceback
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -74,11 +73,11 @@ def _run(
         return run_function(method, data, seed, code_folder)
     if method.kind == "stan":
         return run_stan(method, data, seed, code_folder)
-    settings = find_method(method.use).settings(**method.settings)
-    model: dict[str, Any] = {}
-    if "pattern" in data.given:
-        model["pattern"] = np.array(data.given["pattern"], dtype=bool)
-    return run_method(method.use, data.responses, settings, seed, **model)
+    model = find_method(method.use).settings
+    if "pattern" in data.given and "pattern" not in model.model_fields:
+        raise InputError(f"{method.use} fits the 2PL, and the generator gives a factor model.")
+    given = {key: value for key, value in data.given.items() if key in model.model_fields}
+    return run_method(method.use, data.responses, model(**method.settings | given), seed)
 
 
 def _checked(fit: Fit, data: DataSet) -> Fit:
