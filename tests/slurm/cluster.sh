@@ -20,7 +20,7 @@ ip link set lo up
 ip address add 127.0.0.2/8 dev lo # with 127.0.0.1 alone, getaddrinfo takes IPv4 to be off
 hostname localhost
 state=$(mktemp -d)
-trap 'kill $(jobs -p); wait; rm -rf "$state"' EXIT
+trap 'kill -KILL $(jobs -p); rm -rf "$state"' EXIT
 chmod 755 "$state"
 
 export IRTSTUDY_TEST_CLUSTER=1
