@@ -1,11 +1,12 @@
 """Sampling pairs against using them all: the time from pair tables to estimates, on one core."""
 
+import time
 from functools import partial
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from benchmarks.pages import markdown_table
-from benchmarks.r_peer import our_seconds
 from irtstudy import simulate
 from irtstudy.estimators.ordinal.model import FactorModel
 from irtstudy.estimators.ordinal.pairwise import fit_pairwise
@@ -30,13 +31,14 @@ def measure() -> str:
             partial(fit_pairwise, tables, model, se=False),
             partial(fit_stochastic, tables, model, GAMMA, seed, se=False),
         ):
-            solutions = []
-            seconds = our_seconds(lambda: solutions.append(fit()), 1)  # noqa: B023 (called at once)
-            passes = solutions[0].diagnostics["pairs_evaluated"] / len(tables.pairs)
-            row += [
-                solutions[0].fault.reason if solutions[0].fault else f"{seconds:.2f}",
-                f"{passes:.0f}",
-            ]
+            if not rows:
+                fit()  # loads the compiled code
+            with threadpool_limits(1):
+                start = time.perf_counter()
+                solution = fit()
+                seconds = time.perf_counter() - start
+            passes = solution.diagnostics["pairs_evaluated"] / len(tables.pairs)
+            row += [solution.fault.reason if solution.fault else f"{seconds:.2f}", f"{passes:.0f}"]
         rows.append(row)
     header = ["items", "factors", "model", "all pairs, s", "passes", f"gamma {GAMMA}, s", "passes"]
     return markdown_table(header, rows)
