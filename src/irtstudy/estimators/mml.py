@@ -161,6 +161,7 @@ def _expectation(blocks: list[_Block], parameters: np.ndarray) -> _Point:
     expected_answers = np.zeros_like(p)
     # Sums over persons of E[t^2 r r'], E[t r r'] and E[r r'], and of the mean score's square.
     moments, squared_mean = np.zeros((3, k, k)), np.zeros((2 * k, 2 * k))
+    with_gaps = []
     for block in blocks:
         # Nodes x patterns, built in place: fresh arrays of this size cost more than the arithmetic.
         base = log_wrong.T @ block.booklets + _LOG_PRIOR[:, None]
@@ -181,12 +182,7 @@ def _expectation(blocks: list[_Block], parameters: np.ndarray) -> _Point:
             moments += ((p_by_power * by_booklet) @ p.T).reshape(3, k, k)
         else:
             fitted *= block.booklets[:, block.booklet]
-            for item in range(k):
-                holding = np.flatnonzero(block.booklets[item])
-                together = block.booklets[item:, holding] @ by_booklet[holding]
-                products = p_by_power[item::k] @ (together * p[item:]).T
-                moments[:, item, item:] += products
-                moments[:, item + 1 :, item] += products[:, 1:]
+            with_gaps.append((block.booklets.T, by_booklet))
         half_observed = (_POWERS @ posterior / 2)[:, None] * block.right
         fitted -= half_observed
         cross = (fitted.reshape(3 * k, -1) @ block.right.T).reshape(3, k, k)
@@ -197,6 +193,14 @@ def _expectation(blocks: list[_Block], parameters: np.ndarray) -> _Point:
         mean /= np.sqrt(block.count)
         squared_mean += mean @ mean.T
 
+    if with_gaps:
+        booklets, by_booklet = map(np.vstack, zip(*with_gaps, strict=True))
+        for item in range(k):
+            holding = np.flatnonzero(booklets[:, item])
+            together = booklets[holding, item:].T @ by_booklet[holding]
+            products = p_by_power[item::k] @ (together * p[item:]).T
+            moments[:, item, item:] += products
+            moments[:, item + 1 :, item] += products[:, 1:]
     weights = _POWERS @ (expected_answers * p * (1 - p)).T
     complete = _two_by_two(weights[:, :, None] * np.eye(k))
     return _Point(
