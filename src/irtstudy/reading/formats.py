@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from irtstudy.reading.header import HEAD_ROWS, find_header, skipped_note
 from irtstudy.reading.table import BATCH_CELLS, Batch, Table, as_text, find_name, listed
 from irtstudy.reading.text_files import delimited, fixed_width, item_names
 
-Source = str | os.PathLike[str] | pd.DataFrame | np.ndarray
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | np.ndarray
 MAX_EXCEL_MEGABYTES = 300
 
 
@@ -124,7 +124,9 @@ def _spss(path: Path, encoding: str | None) -> Table:
                 pyreadstat.read_sav, path, size, encoding=encoding
             ):
                 for name, style in about.original_variable_types.items():
-                    if padded := re.fullmatch(r"N(\d+)(\.0)?", style):  # shown with leading zeros
+                    if padded := re.fullmatch(
+                        r"N(\d+)(\.0)?", style or ""
+                    ):  # shown with leading zeros
                         digits = frame[name].dropna().map(as_text).astype("str")
                         frame[name] = digits.str.zfill(int(padded[1]))
                 yield _arrow_columns(frame)

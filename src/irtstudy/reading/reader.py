@@ -117,7 +117,8 @@ class ResponseReader:
                 for i in free
                 if profiles[i].is_item or (already_read and profiles[i].has_responses)
             ]
-        self._columns, self.items, self.absent = found, [table.names[i] for i in found], []
+        self._columns, self.items = found, [table.names[i] for i in found]
+        self.absent: list[str] = []
         if expected is not None:
             self._match(expected, free if items is None else found)
         # Columns that look like responses but that the model does not know.
@@ -174,7 +175,7 @@ class ResponseReader:
         table, persons, answers = self._table, 0, 0
         for chunk in self._persons():
             persons += len(chunk.ids)
-            answers += chunk.values.size - np.count_nonzero(np.isnan(chunk.values))
+            answers += chunk.values.size - int(np.count_nonzero(np.isnan(chunk.values)))
             yield chunk
         if not answers:
             raise InputError(f"{table.label} has no answers.")

@@ -58,7 +58,7 @@ def information(result: Calibration) -> Figure:
         chance = chance_of_right(_THETA[:, None], alpha, beta)
         return np.nansum(alpha**2 * chance * (1 - chance), axis=1)
 
-    figure = Figure(figsize=(PAGE_WIDTH, 2.5), layout="none")
+    figure = _page_wide(2.5)
     margins = {"left": 0.07, "right": 0.99, "bottom": 0.16, "top": 0.97, "wspace": 0.22}
     left, right = figure.subplots(1, 2, gridspec_kw=margins)
     drawn = [total(*pair) for pair in zip(*_draws(result), strict=True)]
@@ -80,7 +80,7 @@ def person_item_map(result: Calibration) -> Figure:
     reach = max(REACH, np.abs(theta).max() + 0.2, min(5, items["beta"].abs().max() + 0.2))
     rows = 0.4 + 0.125 * min(len(items), _MOST_LABELS)
     height = rows + 1.6
-    figure = Figure(figsize=(PAGE_WIDTH, height), layout="none")
+    figure = _page_wide(height)
     margins = {"left": 0.17, "right": 0.98, "bottom": 0.4 / height, "top": 1 - 0.05 / height}
     top, bottom = figure.subplots(
         2, sharex=True, height_ratios=[1.1, rows], gridspec_kw=margins | {"hspace": 0.2 / height}
@@ -113,7 +113,7 @@ def local_dependence(result: Calibration) -> Figure:
     q3[np.triu_indices(len(q3))] = np.nan
     side, below = 4, 0.1 + 0.055 * max(len(_short(name)) for name in names)  # inches
     height = side + below + 0.05
-    figure = Figure(figsize=(PAGE_WIDTH, height), layout="none")
+    figure = _page_wide(height)
     axes = figure.add_axes((0.19, below / height, side / PAGE_WIDTH, side / height))
     image = axes.imshow(q3, cmap="RdBu_r", vmin=-0.5, vmax=0.5, interpolation="nearest")
     figure.colorbar(image, figure.add_axes((0.78, 0.4, 0.02, 0.45)), label="Q3", extend="both")
@@ -143,6 +143,11 @@ def local_dependence(result: Calibration) -> Figure:
     if pairs := result.checks.dependent_pairs():
         axes.plot(*np.transpose(pairs), "k.", markersize=min(4, 120 / len(names)))
     return figure
+
+
+def _page_wide(height: float) -> Figure:
+    # Fixed margins halve the time to draw.
+    return Figure(figsize=(PAGE_WIDTH, height), layout="none")  # type: ignore[arg-type]
 
 
 def _draws(result: Calibration) -> tuple[np.ndarray, np.ndarray]:
