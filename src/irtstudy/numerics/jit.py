@@ -14,6 +14,7 @@ from irtstudy.paths import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_njit: Any = numba.njit
 _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "nogil": True,
@@ -32,7 +33,7 @@ def kernel(function: Function) -> Function:
     previous = settings.CACHE_DIR
     settings.CACHE_DIR = str(cache_folder() / "numba" / digest[:16])
     try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
+        return _njit(cache=True, **_OPTIONS)(function)
     finally:
         settings.CACHE_DIR = previous
 
@@ -42,12 +43,12 @@ def subroutine(function: Function) -> Function:
 
     In exchange its arrays are not reference-counted, which costs more than a short loop does.
     """
-    return numba.njit(**_INNER_OPTIONS)(function)
+    return _njit(**_INNER_OPTIONS)(function)
 
 
 def device(function: Function) -> Function:
     """A `subroutine` that is always inlined."""
-    return numba.njit(forceinline=True, **_INNER_OPTIONS)(function)
+    return _njit(forceinline=True, **_INNER_OPTIONS)(function)
 
 
 @cache

@@ -13,10 +13,12 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 
 from irtstudy.numerics.jit import device, subroutine
 from irtstudy.numerics.simd import LANES, WIDE, aligned_zeros, full, load, store, total
+
+trailing_zeros: Any = numbers.trailing_zeros
 
 MAX_DEPTH = 10
 _MAX_ENERGY_ERROR = 1000.0
@@ -134,7 +136,7 @@ def transition_for(log_density: Callable[[Any, np.ndarray, np.ndarray], float]) 
         momenta = work.momenta
         kinetic = 0.0
         for at in work.free:
-            normal = np.float32(rng.standard_normal())
+            normal: Any = np.float32(rng.standard_normal())
             momenta[_START, at] = normal
             kinetic += 0.5 * normal * normal
         start_energy = energy = kinetic - work.log_densities[point]
