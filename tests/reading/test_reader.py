@@ -146,8 +146,10 @@ def test_a_wrong_option_is_named(read, options, message):
         read(CLEAN, **options)
 
 
-def test_items_may_be_named_by_numbers(read):
-    assert list(read(CLEAN.replace("q", ""))) == ["1", "2", "3", "4"]
+@pytest.mark.parametrize("header", ["1,2,3", "0,1,2", "1.1,1.2,1.10", "3,1,2,9,8,4,5,7", "207,101"])
+def test_items_may_be_named_by_numbers(read, header):
+    names = header.split(",")
+    assert list(read(f"{header}\n{','.join('1' * len(names))}")) == names
 
 
 def test_without_ids_an_empty_row_is_a_person_unless_it_trails(read):
@@ -192,10 +194,10 @@ def test_excel_with_a_title_a_second_sheet_and_ids_that_are_formatted_numbers(tm
     for person, answers in TRUTH.iterrows():
         sheet.append([int(person), *(None if np.isnan(x) else bool(x) for x in answers)])
         sheet.cell(sheet.max_row, 1).number_format = "000"
-    book.create_sheet("Notes")
+    book.create_sheet("Notes", 0)
     book.save(path := tmp_path / "exam.xlsx")
     pd.testing.assert_frame_equal(frame := read_responses(path), TRUTH)
-    assert "--sheet chooses among Sheet, Notes" in frame.attrs["summary"]
+    assert "--sheet chooses among Notes, Sheet" in frame.attrs["summary"]
     with pytest.raises(InputError, match="'Notes' is empty"):
         read_responses(path, sheet="notes")
     sheet["C5"] = "#REF!"

@@ -12,7 +12,7 @@ _OPTIONS = [
     ("--key", "KEY", "The right answers, where cells hold the options chosen: 'ACDB'."),
     ("--long", "ID,ITEM,RESPONSE", "The three columns of a file with one answer a row."),
     ("--columns", "RANGES", "The layout of a fixed-width file: 'id=1-8,items=10-34'."),
-    ("--sheet", "NAME", "The sheet of an Excel file.  [default: the first]"),
+    ("--sheet", "NAME", "The sheet of an Excel file.  [default: the first with a table]"),
     ("--encoding", "NAME", "Of a text file: cp1252, utf-16, and so on.  [default: utf-8]"),
 ]
 

@@ -89,9 +89,11 @@ def _excel(path: Path, sheet: str | None, has_key: bool) -> Table:
             )
         with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
             titles = [s.title for s in book.worksheets if sheet or s.sheet_state == "visible"]
-            title = titles[find_name(sheet, titles, "--sheet") if sheet else 0]
-            book[title].reset_dimensions()  # some programs write them wrongly
-            rows = [list(map(_shown, row)) for row in book[title].rows]
+            for title in [titles[find_name(sheet, titles, "--sheet")]] if sheet else titles:
+                book[title].reset_dimensions()  # some programs write them wrongly
+                rows = [list(map(_shown, row)) for row in book[title].rows]
+                if any(sum(map(bool, row)) > 1 for row in rows):  # else a cover sheet
+                    break
     label = path.name if len(titles) == 1 else f"{path.name}, sheet '{title}'"
     header = find_header(label, rows[:HEAD_ROWS], has_key)
     columns = list(zip_longest(*rows[header:], fillvalue=""))

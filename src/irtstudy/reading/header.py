@@ -35,9 +35,9 @@ def skipped_note(rows_above: list[list[str]]) -> list[str]:
 
 
 def _holds_answers(row: list[str], has_key: bool) -> bool:
-    codes = [n for cell in row if (n := as_number(cell)) is not None and abs(n) < 10]
+    codes = [n for cell in row if (n := as_number(cell)) is not None and n in range(-9, 10)]
     if has_key:
         codes += [ord(cell.lower()[0]) for cell in row if len(cell) == 1 and cell.isalpha()]
-    # Items may be named 1, 2, 3 or A, B, C.
-    counts_up = len(codes) >= 3 and all(0 < a < b for a, b in pairwise(codes))
-    return len(codes) >= 2 and not counts_up
+    # Items may be named 1, 2, 3 or A, B, C, which count up or at least do not repeat.
+    counts_up = len(codes) >= 3 and all(a < b for a, b in pairwise(codes))
+    return len(codes) >= 2 and not counts_up and not len(set(codes)) == len(codes) >= 8
