@@ -248,7 +248,7 @@ def test_ordinal_categories(read):
 
 
 def test_data_past_the_limit_is_refused():
-    with pytest.raises(InputError, match="more than 10 cells"):
+    with pytest.raises(InputError, match="more than 2 persons"):
         ResponseReader(TRUTH).frame(max_cells=10)
 
 

@@ -82,7 +82,7 @@ def read_within_limits(
     if not find_method(method or DEFAULT_METHOD).is_bayesian:
         return reader.frame(MAX_CELLS, "Calibrate on a sample, and score the rest.")
     most = min(MAX_MCMC_CELLS, MAX_MCMC_PERSONS * len(reader.items))
-    frame = reader.frame(most, f"That is for the Bayesian methods. {_USE_MML}")
+    frame = reader.frame(most, _USE_MML)
     chain = checked.model_dump()
     values = (
         chain["chains"] * chain["iterations"] // chain["thin"] * (len(frame) + 2 * frame.shape[1])

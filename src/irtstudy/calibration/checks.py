@@ -100,6 +100,7 @@ def _replications(
     chosen = np.linspace(0, len(alpha) - 1, REPLICATIONS).astype(int)
     for batch in chosen.reshape(-1, 10):
         slopes, difficulties = alpha[batch].astype(np.float32), beta[batch].astype(np.float32)
-        thetas = posterior_draws(responses, slopes, difficulties, rng).T.astype(np.float32)
+        thetas = posterior_draws(responses, slopes, difficulties, rng, refinement=2)
+        thetas = thetas.T.astype(np.float32)
         for theta, slope, difficulty in zip(thetas, slopes, difficulties, strict=True):
             yield theta, chance_of_right(theta[:, None], slope, difficulty)

@@ -32,12 +32,18 @@ def posterior_moments(
 
 
 def posterior_draws(
-    responses: np.ndarray, alpha: np.ndarray, beta: np.ndarray, rng: np.random.Generator
+    responses: np.ndarray,
+    alpha: np.ndarray,
+    beta: np.ndarray,
+    rng: np.random.Generator,
+    refinement: int = 4,
 ) -> np.ndarray:
-    """One draw of theta for each person and set, shaped (persons, sets)."""
+    """One draw of theta for each person and set, shaped (persons, sets).
+
+    A draw is spread over its grid cell, which adds at most 13% / refinement^2 to its variance.
+    """
     alpha, beta = _tamed(alpha, beta)
-    # Spreading a draw over its grid cell adds step^2 / 12 to the variance: under 1% on this grid.
-    nodes = _grid(alpha, beta, refinement=4)
+    nodes = _grid(alpha, beta, refinement)
     draws = np.empty((len(responses), len(alpha)))
     for rows, density in _densities(responses, alpha, beta, nodes):
         cumulative = density.cumsum(axis=1)

@@ -161,8 +161,8 @@ class ResponseReader:
             cells += chunk.values.size
             if cells > max_cells:
                 raise InputError(
-                    f"{self._table.label} has more than {max_cells:,} cells (persons x items), "
-                    f"which is the limit. {advice}".strip()
+                    f"{self._table.label} has more than {max_cells // len(self.items):,} persons, "
+                    f"which is the limit for {len(self.items):,} items. {advice}".strip()
                 )
         index = chunks[0].ids.append([chunk.ids for chunk in chunks[1:]])
         values = np.concatenate([chunk.values for chunk in chunks])
