@@ -27,7 +27,7 @@ def error_by_cost(results: "Results", cost: str, label: str) -> Figure | None:
     layout, styles = layout_of(results), styles_in(results, table)
     facets, levels = layout.facets[:_MOST_PANELS_EACH_WAY], layout.levels[:_MOST_PANELS_EACH_WAY]
     note = (
-        f"Bars: ±2 Monte Carlo standard errors. Fits per point: {table['n_used'].min():,} or more."
+        f"Bars: ±2 Monte Carlo standard errors. Fewest fits in a point: {table['n_used'].min():,}."
     )
     if len(facets) * len(levels) < len(layout.facets) * len(layout.levels):
         note += " Only the first cells are shown; tables/performance.csv has them all."

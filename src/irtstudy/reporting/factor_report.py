@@ -1,5 +1,6 @@
 """The report of a fitted factor model."""
 
+import textwrap
 from math import ceil
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +10,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from irtstudy.reporting.page import write_page
-from irtstudy.reporting.style import BLUE, GREY, PAGE_WIDTH, VERMILION, styled
+from irtstudy.reporting.style import BLUE, GREY, PAGE_WIDTH, VERMILION, plain_log_ticks, styled
 from irtstudy.reporting.wording import shorten
 
 if TYPE_CHECKING:
@@ -116,7 +117,11 @@ def trace_figure(trace: pd.DataFrame) -> Figure:
     shown = trace[trace[left] > 0]
     figure = Figure(figsize=(PAGE_WIDTH, 2.6))
     axes = figure.subplots()
-    axes.plot(shown[work], np.log10(shown[left]), marker="o" if len(shown) < 60 else None)
-    axes.set(xlabel=work.capitalize(), ylabel=f"log₁₀ of {left}", xlim=0)
+    axes.plot(shown[work], shown[left], marker="o" if len(shown) < 60 else None)
+    axes.set(xlabel=work.capitalize(), ylabel=textwrap.fill(left.capitalize(), 30), xlim=0)
+    if len(shown):
+        axes.set_yscale("log")
+        plain_log_ticks(axes.yaxis)
+        axes.yaxis.set_major_formatter("{x:g}")
     axes.xaxis.set_major_formatter("{x:,.10g}")
     return figure
