@@ -10,4 +10,5 @@ rerun-incomplete: true
 # Settings and code reach a result through the fingerprint in its path.
 rerun-triggers: [mtime]
 
+quiet: [host]
 show-failed-logs: true

@@ -39,8 +39,12 @@ def test_an_installed_package_runs_the_quick_study(tmp_path, source, python):
     call("uv", "pip", "install", "--python", "env/bin/python", package, cwd=tmp_path)
 
     irtstudy = tmp_path / "env/bin/irtstudy"
+    call(irtstudy, "init", "mine", "--examples", cwd=tmp_path)
+    assert (tmp_path / "mine/three_pl.stan").exists()
+    if source == "git" and not IS_LONG:  # each install compiles the estimators anew
+        call(irtstudy, "run", "quick", "--until", "generate", cwd=tmp_path)
+        assert len(list(tmp_path.glob("results/quick/data/*/*.npz"))) == 6
+        return
     call(irtstudy, "run", "quick", *([] if IS_LONG else SMALLER), cwd=tmp_path)
     assert "Finished" in call(irtstudy, "status", "results/quick", cwd=tmp_path)
     assert (tmp_path / "results/quick/figures/figure4.pdf").exists()
-    call(irtstudy, "init", "mine", "--examples", cwd=tmp_path)
-    assert (tmp_path / "mine/three_pl.stan").exists()

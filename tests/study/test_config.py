@@ -38,7 +38,7 @@ def bundled(name):
         ({"methods": {"a": {"use": "absent_module:fit"}}}, "methods.a: Cannot import"),
         ({"methods": {"a": {"use": "absent.stan"}}}, "methods.a: There is no file"),
         ({"replications": 10**9}, "2,000,000,000 fits, and the limit is 1,000,000"),
-        ({"design": dict.fromkeys("abcdef", list(range(99)))}, "cells, and the limit is 1,000"),
+        ({"design": {key: list(range(99)) for key in "abcdef"}}, "cells, and the limit is 1,000"),
         ({"design": {"n_persons": 10**9, "n_items": 50}}, "limit of 20,000,000"),
     ],
 )

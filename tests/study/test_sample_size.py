@@ -37,10 +37,15 @@ def test_a_correlation_is_reached_from_below():
     assert answer.estimate == pytest.approx(45 / 0.36)
 
 
-def test_the_interval_covers_the_true_size():
+@pytest.mark.parametrize(
+    "error",
+    [lambda n: 3 / math.sqrt(n), lambda n: 0.2 * math.sqrt(425 / (200 + n))],
+    ids=["steep", "flattened by a prior"],
+)
+def test_the_interval_covers_the_true_size(error):
     rng = np.random.default_rng(0)
-    answers = [search("alpha:rmse=0.2", rng=rng)[0] for _ in range(200)]
-    assert 0.9 <= np.mean([answer.lower <= 225 <= answer.upper for answer in answers]) < 1
+    answers = [search("alpha:rmse=0.2", error, rng=rng)[0] for _ in range(300)]
+    assert 0.92 <= np.mean([answer.lower <= 225 <= answer.upper for answer in answers]) < 0.985
 
 
 def test_a_target_out_of_reach_is_given_up_early():

@@ -2,6 +2,7 @@ import os
 import sys
 from contextlib import contextmanager
 
+from snakemake.settings.enums import Quietness
 from snakemake.settings.types import DeploymentMethod
 
 from irtstudy.errors import InputError
@@ -76,7 +77,8 @@ onstart:
     with plain_errors():
         schedule.start(workflow.cores if workflow.local_exec else workflow.nodes)
     output = workflow.output_settings
-    if workflow.local_exec and not (output.verbose or output.printshellcmds or output.quiet):
+    is_silent = {Quietness.ALL, Quietness.PROGRESS} & set(output.quiet or ())
+    if workflow.local_exec and not (output.verbose or output.printshellcmds or is_silent):
         show_progress()
 
 

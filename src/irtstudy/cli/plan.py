@@ -50,6 +50,7 @@ def plan(
         "design": design,
         "mcmc": {"chains": 4, "warmup": 500, "iterations": 1000, "thin": 1},
         "methods": {method: None},
+        "batch_size": 25,  # a round may add one size alone, and should still use several cores
     }
     sizes: list[int] = []
     new = list(search.FIRST_SIZES)
@@ -65,7 +66,7 @@ def plan(
     title = f"{design['n_items']} items, {method}, {replications} replications"
     save_figure(plan_figure(points, target, answer, title), folder / "plan")
     click.echo(f"\n{points.to_string(index=False, float_format='{:.4f}'.format)}\n")
-    click.echo(f"Plot: {folder / 'plan.png'}\nReport: {folder / 'report.html'}")
+    click.echo(f"Plot: {folder / 'plan.png'}")
     if answer.estimate == float("inf"):
         raise click.ClickException(search.describe(answer, points, target))
     click.echo(search.describe(answer, points, target))

@@ -24,7 +24,8 @@ def status(study: Path) -> None:
     total = [sum(column) for column in zip(*rows.values(), strict=True)]
     headings = ["done", *(name.replace("_", " ") for name in _STATUSES), "left"]
     width = max(map(len, [*rows, "all methods"]))
-    for label, row in [("", headings), *rows.items(), ("all methods", total)]:
+    lines: list[tuple[str, list]] = [("", headings), *rows.items(), ("all methods", total)]
+    for label, row in lines:
         cells = (f"{value:>{max(9, len(h) + 2)}}" for value, h in zip(row, headings, strict=True))
         click.echo(f"{label:<{width}}{''.join(cells)}")
 

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from irtstudy.reporting.style import BLACK, BLUE, PAGE_WIDTH, VERMILION, plain_log_ticks, styled
-from irtstudy.study.sample_size import LEAST_USABLE, SampleSize, Target
+from irtstudy.study.sample_size import LEAST_USABLE, SampleSize, Target, is_doubling
 
 
 @styled()
@@ -15,13 +15,15 @@ def plan_figure(points: pd.DataFrame, target: Target, answer: SampleSize, title:
     figure = Figure(figsize=(PAGE_WIDTH * 0.75, 3.4))
     axes = figure.subplots()
     is_usable = points["n_used"] >= LEAST_USABLE * points["n_total"]
-    for rows, style, label in (
-        (points[is_usable], {"fmt": "o-"}, "simulated, ± 2 SE"),
-        (points[~is_usable], {"fmt": "o", "mfc": "white"}, f"under {LEAST_USABLE:.0%} usable fits"),
+    for rows, fill, label in (
+        (points[is_usable], BLUE, "simulated, ± 2 SE"),
+        (points[~is_usable], "white", f"under {LEAST_USABLE:.0%} usable fits"),
     ):
         if len(rows):
             errors = 2 * rows["mcse"]
-            axes.errorbar(rows["n_persons"], rows["value"], errors, c=BLUE, label=label, **style)
+            axes.errorbar(
+                rows["n_persons"], rows["value"], errors, fmt="o", c=BLUE, mfc=fill, label=label
+            )
     axes.axhline(target.value, color=BLACK, linestyle="--", label=f"target {target.value:g}")
     if 0 < answer.estimate < math.inf:
         ends = np.clip([answer.lower, answer.upper], *points["n_persons"].iloc[[0, -1]])
@@ -30,7 +32,9 @@ def plan_figure(points: pd.DataFrame, target: Target, answer: SampleSize, title:
         axes.axvspan(*ends, color=VERMILION, alpha=0.15, linewidth=0)
     measure = target.measure.replace("_", " ").replace("rmse", "RMSE")
     axes.set(xscale="log", xlabel="Examinees", ylabel=f"{target.parameter}: {measure}", title=title)
-    plain_log_ticks(axes.xaxis)
+    doublings = [n for n in points["n_persons"] if is_doubling(n)]
+    axes.set_xticks(doublings, [f"{n:,}" for n in doublings])
+    axes.set_xticks([], minor=True)
     if points["value"].max() > 10 * target.value:
         axes.set_yscale("log")
         plain_log_ticks(axes.yaxis)

@@ -55,7 +55,7 @@ def traces(fit: Fit) -> Figure:
 def divergences(fit: Fit) -> Figure:
     """The funnel: as tau_alpha nears 0, the slopes are squeezed together and steps diverge."""
     tau = fit.draws["tau_alpha"][:, :, 0]
-    slope = fit.draws["alpha"][:, :, 0]
+    slope = fit.draws["alpha"][:, :, 0] - fit.draws["alpha"].mean(axis=2)
     is_divergent = fit.sampler["divergent"].astype(bool)
     figure = Figure(figsize=(PAGE_WIDTH * 0.7, 3.4))
     axes = figure.subplots()
@@ -66,7 +66,9 @@ def divergences(fit: Fit) -> Figure:
         label = f"{word} ({rows.sum():,})"
         alpha = 0.35 if marker == "." else 1
         axes.plot(slope[rows], tau[rows], marker, color=colour, alpha=alpha, label=label)
-    axes.set(xlabel="alpha[1]", ylabel="tau_alpha (log scale)", yscale="log")
+    axes.set(
+        xlabel="alpha[1] minus the mean of alpha", ylabel="tau_alpha (log scale)", yscale="log"
+    )
     plain_log_ticks(axes.yaxis)
     figure.legend(loc="outside lower center", ncols=2)
     return figure

@@ -1,6 +1,7 @@
 """The work of the rule `summarise`."""
 
 import platform
+import shutil
 from contextlib import suppress
 from datetime import UTC, datetime
 from importlib import metadata
@@ -19,9 +20,11 @@ _PACKAGES = (
 
 
 def finish(folder: StudyFolder) -> None:
-    """study.json goes first and comes back last, so it never stands beside another's tables."""
-    for path in (folder.path / "study.json", *folder.path.glob("logs/summarised-*")):
-        path.unlink(missing_ok=True)
+    """What the old tables gave goes first, and study.json comes last: no two studies mix."""
+    for pattern in ("study.json", "logs/summarised-*", "report.html", "tables/claims.csv"):
+        for path in folder.path.glob(pattern):
+            path.unlink()
+    shutil.rmtree(folder.path / "figures", ignore_errors=True)
     summaries = summarise(folder)
     summaries.write(folder.path)
     write_tables(folder.path, folder.study, summaries)

@@ -54,10 +54,10 @@ class Replay:
             return Verdict.NOT_STORED
         fit, new, old = self.outcome.fit, self.summary, self.stored.summary
         if fit.status == self.stored.status and old.index.isin(new.index).all():
-            pair = [table.loc[old.index, _COMPARED].to_numpy(float) for table in (new, old)]
-            if np.array_equal(*pair, equal_nan=True):
+            now, then = (table.loc[old.index, _COMPARED].to_numpy(float) for table in (new, old))
+            if np.array_equal(now, then, equal_nan=True):
                 return Verdict.IDENTICAL
-            if np.allclose(*pair, rtol=_ROUNDING, atol=_ROUNDING, equal_nan=True):
+            if np.allclose(now, then, rtol=_ROUNDING, atol=_ROUNDING, equal_nan=True):
                 return Verdict.ROUNDING
         statuses = {fit.status, self.stored.status}
         if not fit.sampler or Status.FAILED in statuses:

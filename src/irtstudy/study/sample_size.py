@@ -71,12 +71,31 @@ def curve(performance: pd.DataFrame, target: Target) -> pd.DataFrame:
 
 
 def sample_size(points: pd.DataFrame, target: Target) -> SampleSize:
-    """Where the curve last crosses the target. The interval redraws each point within its error."""
+    """Where the curve crosses the target. The interval redraws each point within its error."""
     values, errors = points["value"].to_numpy(), points["mcse"].fillna(0).to_numpy()
-    redrawn = np.random.default_rng(0).normal(values, errors, (4000, len(points)))
-    crossings = _crossings(points, redrawn, target)
+    curves = np.vstack(
+        [values, np.random.default_rng(0).normal(values, errors, (4000, len(values)))]
+    )
+    crossings = _crossings(points, curves, target)
+    sizes, first = points["n_persons"].to_numpy(), crossings[0]
+    if 0 < first < math.inf:
+        # Neighbouring sizes alone would follow the noise. A line takes its level from the sizes
+        # near the crossing, where curvature matters least, and its slope from a wider range.
+        distance = np.abs(np.log2(sizes / first))
+        near, wide = distance <= 0.55, distance <= 1.05
+        if _is_usable(points)[wide].all() and wide.sum() > 1:
+            x, y = np.log(sizes), _excess(curves, target)
+            slope = np.minimum(np.polyfit(x[wide], y[:, wide].T, 1)[0], -1e-3)
+            log_size = x[near].mean() - y[:, near].mean(axis=1) / slope
+            crossings = np.exp(np.clip(log_size, 0, 20))
+            crossings[0] = np.clip(crossings[0], *sizes[wide][[0, -1]])
+            crossings[crossings < sizes[0]], crossings[crossings > sizes[-1]] = 0, math.inf
     lower, upper = np.quantile(crossings, [0.025, 0.975], method="nearest")
-    return SampleSize(_crossing(points, target), lower, upper)
+    return SampleSize(crossings[0], lower, upper)
+
+
+def is_doubling(size: int) -> bool:
+    return math.log2(size / SMALLEST).is_integer()
 
 
 def next_sizes(points: pd.DataFrame, target: Target) -> list[int]:
@@ -92,7 +111,7 @@ def next_sizes(points: pd.DataFrame, target: Target) -> list[int]:
         at_best = target.error(last["value"]) * math.sqrt(sizes[-1] / LARGEST)
         is_hopeless = is_settled and at_best > 1.5 * target.error(np.array(target.value))
         return [] if is_hopeless or sizes[-1] >= LARGEST else [2 * sizes[-1]]
-    is_refined = any(not math.log2(size / SMALLEST).is_integer() for size in sizes)
+    is_refined = not all(map(is_doubling, sizes))
     near = {5 * round(crossing * factor / 5) for factor in (0.85, 1.15)}
     return [] if is_refined else sorted(n for n in near - set(sizes) if SMALLEST < n < LARGEST)
 
@@ -102,10 +121,9 @@ def _crossing(points: pd.DataFrame, target: Target) -> float:
 
 
 def _crossings(points: pd.DataFrame, curves: np.ndarray, target: Target) -> np.ndarray:
-    """For each row of values. Between two sizes, the log of the error is linear in log n."""
+    """Where each row of values last crosses the target, interpolated on log scales."""
     sizes = points["n_persons"].to_numpy()
-    is_usable = points["n_used"].to_numpy() >= LEAST_USABLE * points["n_total"].to_numpy()
-    excess = np.log(np.maximum(target.error(curves), 1e-12) / target.error(np.array(target.value)))
+    is_usable, excess = _is_usable(points), _excess(curves, target)
     misses = ~(is_usable & (excess <= 0))
     crossings = np.where(misses[:, -1], np.inf, 0)
     for index in range(len(sizes) - 1):
@@ -114,6 +132,14 @@ def _crossings(points: pd.DataFrame, curves: np.ndarray, target: Target) -> np.n
         share = above / (above - below) if is_usable[index] else 1
         crossings[rows] = sizes[index] * (sizes[index + 1] / sizes[index]) ** share
     return crossings
+
+
+def _is_usable(points: pd.DataFrame) -> np.ndarray:
+    return (points["n_used"] >= LEAST_USABLE * points["n_total"]).to_numpy()
+
+
+def _excess(values: np.ndarray, target: Target) -> np.ndarray:
+    return np.log(np.maximum(target.error(values), 1e-12) / target.error(np.array(target.value)))
 
 
 def describe(answer: SampleSize, points: pd.DataFrame, target: Target) -> str:
