@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from pathlib import Path
 
 import pandas as pd
@@ -41,7 +42,8 @@ def compare_forms(n_persons: int) -> list[object]:
     row: list[object] = [n_persons]
     for method in FORMS:
         start = time.process_time()
-        found = irtstudy.calibrate(responses, method=method, iterations=1000).diagnostics
+        with warnings.catch_warnings(action="ignore"):  # the table shows where a form fails
+            found = irtstudy.calibrate(responses, method=method, iterations=1000).diagnostics
         rate = found["min_ess"] / (time.process_time() - start)
         row.append(f"{rate:,.0f} ({found['divergences']})")
     return [*row, irtstudy.calibrate(responses, iterations=1000).method]

@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 
 import irtstudy
 from irtstudy import InputError
@@ -203,4 +204,10 @@ def test_mml_on_real_files_equals_mirt(shared, name):
 def test_the_other_real_files(shared, name, options, shape):
     result = irtstudy.calibrate(shared / "data" / name, method="mml", **options)
     assert result.ok and (len(result.persons), len(result.items)) == shape
-    assert result.items["alpha"].between(0.1, 6).all()
+    # Over the posteriors of those who answered it, an item's curve gives its proportion right.
+    mean, sd = result.persons[["theta_fixed", "theta_fixed_sd"]].to_numpy().T[..., None]
+    alpha, intercept = result.items[["alpha", "intercept"]].to_numpy().T
+    chance = sum(expit(alpha * (mean + side * sd) + intercept) for side in (-1, 1)) / 2
+    answered = irtstudy.read_responses(shared / "data" / name, **options).notna().to_numpy()
+    implied = chance.mean(axis=0, where=answered)
+    np.testing.assert_allclose(implied, result.items["proportion_right"], atol=0.01)
