@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 import irtstudy
-from benchmarks import numpyro_peer
 from benchmarks.pages import markdown_table
 from irtstudy.estimators.bayesian import prior_of, stan_data
 from irtstudy.estimators.diagnostics import effective_sample_size
@@ -38,12 +37,12 @@ def ess_per_draw(draws: np.ndarray) -> float:
     return effective_sample_size(draws[..., None])[0] / draws.size
 
 
-def time_numba(responses: np.ndarray) -> tuple[Speed, list[Chain]]:
+def time_numba(responses: np.ndarray, program: str = "noncentered") -> tuple[Speed, list[Chain]]:
     """Set-up and warm-up are included, which the peers are spared."""
     chains, length = [], SETTINGS.warmup + SETTINGS.iterations
     start = time.process_time()
     for rng in np.random.default_rng(0).spawn(SETTINGS.chains):
-        model = posterior(responses, prior_of("noncentered", SETTINGS))
+        model = posterior(responses, prior_of(program, SETTINGS))
         chains.append(start_chain(model, SETTINGS, rng))
         advance(model, chains[-1], rng, length)
     seconds = (time.process_time() - start) / (length * len(chains))
@@ -52,7 +51,7 @@ def time_numba(responses: np.ndarray) -> tuple[Speed, list[Chain]]:
 
 
 def time_stan(responses: np.ndarray, chains: list[Chain], *, paper: bool) -> float:
-    """Seconds per iteration, where Stan carries on each warmed-up chain with its step and metric."""
+    """Seconds per iteration, as Stan carries on each warmed-up chain with its step and metric."""
     n, k = responses.shape
     order = np.arange(n + 2 * k + 5)
     if paper:
@@ -91,8 +90,10 @@ def time_stan(responses: np.ndarray, chains: list[Chain], *, paper: bool) -> flo
     return seconds / (iterations * len(chains))
 
 
-def time_numpyro(responses: np.ndarray, warmup: int = 1000, iterations: int = 2000) -> Speed:
-    draws, seconds = numpyro_peer.sample(responses, warmup, iterations)
+def time_numpyro(responses: np.ndarray, iterations: int = 1500, centered: bool = False) -> Speed:
+    from benchmarks import numpyro_peer
+
+    draws, seconds = numpyro_peer.sample(responses, iterations // 3, iterations, centered)
     return Speed(seconds / iterations, ess_per_draw(draws[None]))
 
 

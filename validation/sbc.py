@@ -49,7 +49,7 @@ def cumulative_counts(ranks: np.ndarray) -> np.ndarray:
 
 
 def band(n_data_sets: int) -> np.ndarray:
-    """Bounds that uniform ranks keep with probability 0.99, at all levels and parameters at once."""
+    """Bounds that uniform ranks keep with probability 0.99, at all levels and parameters."""
     uniform = np.random.default_rng(0).multinomial(
         n_data_sets, np.full(DRAWS + 1, 1 / (DRAWS + 1)), size=(10_000, len(PARAMETERS))
     )
