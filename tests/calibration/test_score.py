@@ -53,6 +53,15 @@ def test_items_are_matched_by_name():
     )
 
 
+def test_a_key_that_may_not_fit_the_file_is_refused():
+    turned = NEW.iloc[:, ::-1]
+    with pytest.raises(InputError, match="order Q2, Q1"):
+        irtstudy.score(FORMAT_1, turned, key="AC")
+    assert list(irtstudy.score(FORMAT_1, turned, key="AC", items="Q1,Q2")["n_right"]) == [2, 1, 0]
+    with pytest.raises(InputError, match="give --key ''"):
+        irtstudy.score(FORMAT_1, NEW.assign(Q1=1, Q2=0))
+
+
 def test_one_person_without_an_id_is_numbered():
     assert list(irtstudy.score(FORMAT_1, NEW[:1].drop(columns="id").assign(Q9="A"))["id"]) == [1]
 

@@ -170,6 +170,19 @@ def test_an_answer_key_scores_letters(read):
         read(letters.split("\n", 1)[1], key="ABCD")
 
 
+def test_a_key_is_never_applied_in_another_order_than_it_was_written(read):
+    wide = "id,q1,q2,q10\na,A,B,C\nb,A,B,C\n"
+    assert read(wide, items="q10,q1:q2", key="CAB").all(axis=None)
+    rows = ["a,q1,A", "a,q2,B", "a,q10,C"]
+    assert read("\n".join(["id,item,resp", *rows]), key="ABC").all(axis=None)
+    shuffled = "\n".join(["id,item,resp", *reversed(rows)])
+    for items in (None, "q*"):
+        with pytest.raises(InputError, match=r"order q10, q2, q1.* --items"):
+            read(shuffled, key="ABC", items=items)
+    assert read(shuffled, key="ABC", items="q1,q2,q10").all(axis=None)
+    assert read(shuffled, key={"q1": "A", "q2": "B", "q10": "C"}).all(axis=None)
+
+
 def test_fixed_width(read):
     frame = read("007 10x11\r\n012 0.x10\n\n013 11x 0\n020 00x01", columns="id=1-3,items=5-6,8-9")
     pd.testing.assert_frame_equal(frame, TRUTH.rename(columns=lambda q: q.replace("q", "item")))

@@ -53,7 +53,7 @@ def specify(source: ModelSource, factors: str | Sequence[str] | None = None) -> 
     names = list(dict.fromkeys(indicator.factor for indicator in indicators))
     if factors is not None:
         try:
-            names = [names[index] for index in select(factors, names)]
+            names = [names[index] for index in sorted(select(factors, names))]
         except InputError as error:
             raise InputError(str(error).replace("--items", "--factors")) from None
     indicators = [indicator for indicator in indicators if indicator.factor in names]

@@ -82,6 +82,8 @@ class Coding:
         fix = f"Correct it, or give --missing '{cell}' if it means no answer."
         if number is not None and not number.is_integer():
             fix = "Correct it, or delete the row if it holds means."
+        elif self._has_key and number in (0, 1):
+            fix += " If cells already hold 1 for right and 0 for wrong, give --key ''."
         elif len(cell) == 1 and not self._has_key and not self.ordinal and number != 9:
             fix += " If cells hold the options chosen, give --key."
         return f"'{cell[:60]}' is not {expected}. {fix}"

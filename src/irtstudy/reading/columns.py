@@ -71,25 +71,25 @@ class Profile:
 
 
 def select(wanted: Sequence[str] | str, names: Sequence[str]) -> list[int]:
-    """The places of names, ranges (first:last) and patterns (M*), in the order of `names`."""
+    """The places of names, ranges (first:last) and patterns (M*), in the order wanted."""
     keys = list(map(folded, names))
     if isinstance(wanted, str):
         wanted = [wanted] if folded(wanted) in keys else wanted.split(",")
-    chosen: set[int] = set()
+    chosen: list[int] = []
     for part in map(str, wanted):
         key = folded(part)
         ends = [(key[:i].strip(), key[i + 1 :].strip()) for i, c in enumerate(key) if c == ":"]
         if key and key in keys:
-            chosen.add(keys.index(key))
+            chosen.append(keys.index(key))
         elif matches := [i for i, name in enumerate(keys) if name and fnmatchcase(name, key)]:
-            chosen.update(matches)
+            chosen += matches
         elif key:
             pair = max(ends, key=lambda pair: sum(e in keys for e in pair)) if ends else (part,) * 2
             first, last = sorted(find_name(end, names, "--items") for end in pair)
-            chosen.update(range(first, last + 1))
+            chosen += range(first, last + 1)
     if not chosen:
         raise InputError("--items is empty. Give names, a range (q1:q20) or a pattern (q*).")
-    return sorted(chosen)
+    return list(dict.fromkeys(chosen))
 
 
 def find_id(profiles: list[Profile], items: list[int]) -> int | None:

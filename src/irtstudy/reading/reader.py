@@ -11,11 +11,12 @@ import pyarrow.compute as pc
 
 from irtstudy.errors import InputError
 from irtstudy.reading import columns as roles
+from irtstudy.reading.answer_key import are_in_natural_order, key_answers, key_by_item
 from irtstudy.reading.cells import STRAY, Coding, likely_missing_code
 from irtstudy.reading.formats import Source, open_table
 from irtstudy.reading.ids import refuse_repeated_ids, refuse_summary_rows
 from irtstudy.reading.long_form import long_columns, widen
-from irtstudy.reading.table import Batch, find_name, folded, listed, text_column
+from irtstudy.reading.table import Batch, find_name, folded, listed, text_column, words
 from irtstudy.reading.vocabulary import distinct
 
 MAX_CELLS_IN_MEMORY = 500_000_000
@@ -90,10 +91,10 @@ class ResponseReader:
         ordinal: bool = False,
         expected: Sequence[str] | None = None,
     ) -> None:
-        answers = _key_answers(key)
-        self._coding = Coding(ordinal, _words(missing), answers)
+        answers = key_answers(key)
+        self._coding = Coding(ordinal, words(missing), answers)
         table = open_table(source, columns, sheet, encoding, bool(answers))
-        if three := long_columns(table, _words(long)):
+        if three := long_columns(table, words(long)):
             table = widen(table, three)
         self._table, self.names = table, table.names
         first = next((batch for batch in table.batches() if batch and len(batch[0])), None)
@@ -108,7 +109,7 @@ class ResponseReader:
         already_read = isinstance(source, pd.DataFrame) and "summary" in source.attrs
         free = [i for i, p in enumerate(profiles) if i != self._id and not p.is_blank]
         if items is not None:
-            found = sorted(set(roles.select(items, table.names)) & set(free))
+            found = [i for i in roles.select(items, table.names) if i in free]
         elif three or columns:
             found = [i for i in free if three or table.names[i] != "id"]
         else:
@@ -117,7 +118,9 @@ class ResponseReader:
                 for i in free
                 if profiles[i].is_item or (already_read and profiles[i].has_responses)
             ]
-        self._columns, self.items = found, [table.names[i] for i in found]
+        key_order = [table.names[i] for i in found]
+        self._columns = sorted(found)
+        self.items = [table.names[i] for i in self._columns]
         self.absent: list[str] = []
         if expected is not None:
             self._match(expected, free if items is None else found)
@@ -132,27 +135,18 @@ class ResponseReader:
         roles.refuse_repeated_names(table, self._columns)
         used = {*self._columns, self._id}
         self._left_out = [table.names[i] or f"column {i + 1}" for i in free if i not in used]
-        self.key = self._key_by_item(key, answers, found)
+        doubt = ""
+        if three and len(words(items)) != len(found) and not are_in_natural_order(key_order):
+            doubt = "in long form may be chance"
+        elif items is None and self._columns != sorted(self._columns):
+            doubt = "is not that of the calibration or model"
+        self.key = key_by_item(key, key_order, doubt, self.items)
 
     def _match(self, expected: Sequence[str], candidates: list[int]) -> None:
         places = {folded(self.names[column]): column for column in candidates}
         self.items = [name for name in expected if folded(name) in places]
         self.absent = [name for name in expected if folded(name) not in places]
         self._columns = [places[folded(name)] for name in self.items]
-
-    def _key_by_item(self, key: Any, answers: list[str], found: list[int]) -> dict[str, str]:
-        if not answers:
-            return {}
-        names = list(map(str, key)) if isinstance(key, Mapping) else [self.names[i] for i in found]
-        if len(answers) != len(names):
-            raise InputError(
-                f"--key has {len(answers)} answers, but there are {len(names)} items: "
-                f"{listed(names)}. Correct the key, or give --items."
-            )
-        by_name = dict(zip(map(folded, names), answers, strict=True))
-        if unkeyed := [item for item in self.items if folded(item) not in by_name]:
-            raise InputError(f"--key has no answer for {listed(unkeyed)}.")
-        return {item: by_name[folded(item)] for item in self.items}
 
     def frame(self, max_cells: int = MAX_CELLS_IN_MEMORY, advice: str = "") -> pd.DataFrame:
         chunks, cells = [], 0
@@ -255,20 +249,3 @@ class ResponseReader:
             record, column, cell = min(strays)
             raise InputError(f"{self._table.place(record, column)}: {self._coding.complaint(cell)}")
         return values.T
-
-
-def _words(value: Any) -> list[str]:
-    """A list, from a list, one value, or text with commas between the values."""
-    if value is None:
-        return []
-    parts = value.split(",") if isinstance(value, str) else np.atleast_1d(value)
-    return [str(part).strip() for part in parts]
-
-
-def _key_answers(key: Any) -> list[str]:
-    if isinstance(key, str) and "," not in key:
-        key = [letter for letter in key if not letter.isspace()]
-    answers = _words(list(key.values()) if isinstance(key, Mapping) else key)
-    if "" in answers:
-        raise InputError(f"--key: answer {answers.index('') + 1} is empty.")
-    return answers

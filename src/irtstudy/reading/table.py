@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -63,6 +64,14 @@ def find_name(name: str, names: Sequence[str], option: str) -> int:
 def listed(names: Sequence[str], most: int = 12) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
+
+
+def words(value: Any) -> list[str]:
+    """A list, from a list, one value, or text with commas between the values."""
+    if value is None:
+        return []
+    parts = value.split(",") if isinstance(value, str) else np.atleast_1d(value)
+    return [str(part).strip() for part in parts]
 
 
 def as_text(value: Any) -> str:
