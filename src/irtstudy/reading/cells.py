@@ -21,7 +21,7 @@ _FALSE = "false falsch faux falso onwaar falskt falsk usann epätosi fałsz nepr
 _TRUTH = dict.fromkeys(_TRUE.split(), 1.0) | dict.fromkeys(_FALSE.split(), 0.0)
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
 _OPTION_SETS = [set("abcdefghij"), {"1", "2", "3", "4", "5", "6"}, {"t", "f"}, {"0", "1"}]
-_USUAL_MISSING_CODES = {-9, -8, -7, -1, 7, 8, 9}
+_USUAL_MISSING_CODES = {7, 8, 9}
 
 
 def as_number(cell: str) -> float | None:
@@ -51,6 +51,7 @@ class Coding:
         right = set(map(canonical, self.key))
         self._options = right.union(*(options for options in _OPTION_SETS if right <= options))
         self._has_key = bool(right)
+        self.trusts_codes = "" in self.missing
 
     def values(self, cells: Iterable[str], right_answer: str | None = None) -> np.ndarray:
         """For each cell its response, NaN for no answer, or STRAY."""
@@ -89,13 +90,17 @@ class Coding:
         return f"'{cell[:60]}' is not {expected}. {fix}"
 
 
-def likely_missing_code(categories: Iterable[int]) -> int | None:
-    """A customary code for no answer that lies apart from the scale, as 9 does from 1 to 5."""
+def doubtful_code(categories: Iterable[int]) -> int | None:
+    """A code that is likelier a slip or a mark for no answer, as 9 or -1 is beside 1 to 5."""
     codes = sorted(categories)
+    negative, positive = sum(code < 0 for code in codes), sum(code > 0 for code in codes)
+    if negative and positive and (codes[0] != -codes[-1] or 2 * negative <= positive):
+        return codes[0]  # a scale with two poles is symmetric
     gaps = [i + 1 for i, (a, b) in enumerate(pairwise(codes)) if b - a > 1]
-    for outer in (codes[gaps[-1] :], codes[: gaps[0]]) if gaps else ():
-        if set(outer) <= _USUAL_MISSING_CODES and -outer[-1] not in codes:
-            return outer[-1]
-        if outer == [-1] and codes[-1] > 1:  # -1, 0, 1 and -1, 1 are scales
-            return -1
+    if not gaps or negative:
+        return None
+    scale, outer = codes[: gaps[-1]], codes[gaps[-1] :]
+    is_far = len(gaps) == 1 and len(scale) > max(2, len(outer)) and outer[0] - scale[-1] > 3
+    if is_far or set(outer) <= _USUAL_MISSING_CODES:
+        return outer[-1]
     return None

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from irtstudy.errors import InputError
 from irtstudy.reading import columns as roles
 from irtstudy.reading.answer_key import are_in_natural_order, key_answers, key_by_item
-from irtstudy.reading.cells import STRAY, Coding, likely_missing_code
+from irtstudy.reading.cells import STRAY, Coding, doubtful_code
 from irtstudy.reading.formats import Source, open_table
 from irtstudy.reading.ids import refuse_repeated_ids, refuse_summary_rows
 from irtstudy.reading.long_form import long_columns, widen
@@ -222,11 +222,14 @@ class ResponseReader:
             start = stop
         if self._id is not None:
             refuse_repeated_ids(table, self._id, all_ids)
-        if (code := likely_missing_code(first_seen)) is not None:
+        if self._coding.ordinal:
+            self._coding.notes.add(f"Categories: {', '.join(map(str, sorted(first_seen)))}.")
+        if not self._coding.trusts_codes and (code := doubtful_code(first_seen)) is not None:
             raise InputError(
                 f"{table.place(*first_seen[code])}: {code} lies apart from the other codes "
                 f"({', '.join(str(c) for c in sorted(first_seen) if c != code)}). "
-                f"If it means no answer, give --missing={code}; otherwise recode the scale."
+                f"Correct it, or give --missing={code} if it means no answer. "
+                "If every code belongs to the scale, give --missing ''."
             )
 
     def _decode(
