@@ -96,6 +96,9 @@ REFUSED = {
     CLEAN.replace("013,1,1,", "013,1,1"): "row 4: .* column 5 is missing",
     CLEAN.replace("013,1", "013,1,1"): "row 4: .* column 6 is one too many",
     CLEAN + "Mean,1,0,1,1": "row 6, column 'id': 'Mean' is not a person",
+    CLEAN + "Class median,1,0,1,1": "'Class median' is not a person",
+    f"{HEADER}\nPoints Possible,1,1,1,1\n{BODY}": "row 2, .* 'Points Possible' is not a person",
+    "Points,1,1,1,1\n" + CLEAN: "row 1 .* delete this row",
     CLEAN + ",0.5,0.33,0.67,0.5": "row 6, column 'q1': .* if it holds means",
     with_column("Total", 3, 1, 2, 1): "'Total' .* --items q1:q4",
     with_column("Male", 0, 1, 1, 0): "'Male' .* --items q1:q4",
@@ -156,6 +159,15 @@ def test_without_ids_an_empty_row_is_a_person_unless_it_trails(read):
     frame = read("a,b\n1,0\n,\n\n0,1\n,\n,\n")
     np.testing.assert_array_equal(frame, [[1, 0], [NAN, NAN], [0, 1]])
     assert list(frame.index) == [1, 2, 3]
+
+
+def test_a_number_is_preferred_to_a_name_and_persons_may_share_half_a_name(read):
+    sheet = "First name,Last name,Student ID,a,b\nMax,X,01,1,0\nMax,Y,02,0,1\nZoe,Z,03,1,1\n"
+    assert list(read(sheet, items="a:b").index) == ["01", "02", "03"]
+    no_id = sheet.replace("Student ID", "class").replace("Z,", "X,")
+    assert list(read(no_id, items="a:b").index) == [1, 2, 3]
+    with pytest.raises(InputError, match="row 5, column 'Last name': 'KEY' is not a person"):
+        read(sheet + ",KEY,99,1,1\n", items="a:b")
 
 
 def test_an_answer_key_scores_letters(read):

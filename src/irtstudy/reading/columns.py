@@ -31,6 +31,7 @@ _BACKGROUND_NAME = re.compile(
     r"|language|native|minority|weight|wgt|pass|passed|fail|failed|absent|present|consent|retake"
     r"|score|points|marks?|grade|cov_.*)"
 )
+_HALF_NAME = re.compile(r"(first|last|given|family)[ _]name")
 _SAMPLE_ROWS = 2000
 
 
@@ -97,9 +98,11 @@ def find_id(profiles: list[Profile], items: list[int]) -> int | None:
     others = {i: p for i, p in enumerate(profiles) if i not in set(items) and p.filled}
     variety = {i: len(set(p.cells) - {""}) / p.filled for i, p in others.items()}
     named = [i for i, p in others.items() if ID_NAME.fullmatch(p.name) and p.name]
+    named.sort(key=lambda i: others[i].name.endswith("name"))  # a number serves better
     unique = [i for i in others if variety[i] >= 1]
     candidates = [i for i in named if i in unique or others[i].name == "id"]
-    candidates += [i for i in named if variety[i] > 0.5]  # so that its repeats are reported
+    # So that its repeats are reported. Those of a first or last name are no fault.
+    candidates += [i for i in named if variety[i] > 0.5 and not _HALF_NAME.match(others[i].name)]
     candidates += [
         i
         for i, profile in others.items()

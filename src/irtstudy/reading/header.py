@@ -19,7 +19,7 @@ def find_header(label: str, rows: list[list[str]], has_key: bool) -> int:
     if first < len(rows) and 2 * max(widths, default=0) < sum(map(bool, rows[first][1:])):
         raise InputError(
             f"{label} has no header: row {first + 1} holds answers, and no row above it names "
-            "the columns. Add a row of item names."
+            "the columns. Add a row of item names, or delete this row if it holds a key or points."
         )
     if not any(widths):
         raise InputError(

@@ -1,24 +1,35 @@
 """Checks on the column that identifies persons."""
 
+import re
+from itertools import product
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from irtstudy.errors import InputError
-from irtstudy.reading.columns import TOTAL_NAME
-from irtstudy.reading.table import Table, folded
+from irtstudy.reading.columns import ID_NAME, TOTAL_NAME
+from irtstudy.reading.table import Batch, Table, folded
 
-_KEY_LABELS = {"key", "answer key", "answers", "solution", "correct", "max", "maximum"}
+_ROW_LABEL = re.compile(
+    rf"(class |group |overall |question )?({TOTAL_NAME.pattern}|median|mode|durchschnitt)"
+    r"|(answer |scoring |master )?key|(correct |right |model )?answers?|solutions?|correct"
+    r"|points( possible)?|weights?|(max\.?|maximum) (points|score|marks?)|maximum|minimum"
+    r"|(muster)?lösung|schlüssel|corrigé|clave"
+)
+_ALSO_FIRST_NAMES = ("max", "min")
 
 
-def refuse_summary_rows(table: Table, column: int, ids: pa.Array, records: np.ndarray) -> None:
-    """Totals, means and keys are put at the top or the bottom of a sheet."""
-    for place in sorted({*range(len(ids))[:2], *range(len(ids))[-4:]}):
-        label = folded(ids[place].as_py())
-        if TOTAL_NAME.fullmatch(label) or label in _KEY_LABELS:
+def refuse_summary_rows(table: Table, batch: Batch, start: int, id_column: int, rows: np.ndarray) -> None:
+    """Totals, means and keys are put at the top or the bottom, with a label for an id or a name."""
+    named = [i for i, name in enumerate(table.names) if name and ID_NAME.fullmatch(folded(name))]
+    for row, column in product([*rows[:2], *rows[-4:]], [id_column, *named]):
+        cell = batch[column][row].as_py()
+        label = folded(cell).rstrip(":")
+        if _ROW_LABEL.fullmatch(label) or (column == id_column and label in _ALSO_FIRST_NAMES):
             raise InputError(
-                f"{table.place(records[place], column)}: '{ids[place]}' is not a person. "
-                "Delete the row, or change the id if it is one."
+                f"{table.place(start + row, column)}: '{cell.strip()}' is not a person. "
+                "Delete the row, or change this cell if it is one."
             )
 
 

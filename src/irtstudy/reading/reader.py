@@ -192,9 +192,9 @@ class ResponseReader:
             if self._id is not None:
                 all_ids.append(ids := text_column(batch[self._id]))
                 has_id = np.asarray(pc.not_equal(ids, ""))
-                ids, records = ids.filter(has_id), start + np.flatnonzero(has_id)
+                ids = ids.filter(has_id)
                 if table.is_sheet:
-                    refuse_summary_rows(table, self._id, ids, records)
+                    refuse_summary_rows(table, batch, start, self._id, np.flatnonzero(has_id))
             values = self._decode(batch, start, first_seen)
             if self._id is not None:
                 if not has_id.all():
