@@ -195,6 +195,13 @@ def test_a_key_is_never_applied_in_another_order_than_it_was_written(read):
     assert read(shuffled, key={"q1": "A", "q2": "B", "q10": "C"}).all(axis=None)
 
 
+def test_an_open_quotation_mark_does_not_swallow_the_rows_below(read):
+    with pytest.raises(InputError, match="row 3: a quotation mark is never closed"):
+        read(with_column("note", "", '"late', "", ""), items="q*")
+    closed = with_column("note", "", '"late,\nill"', "", "")
+    pd.testing.assert_frame_equal(read(closed, items="q*"), TRUTH)
+
+
 def test_fixed_width(read):
     frame = read("007 10x11\r\n012 0.x10\n\n013 11x 0\n020 00x01", columns="id=1-3,items=5-6,8-9")
     pd.testing.assert_frame_equal(frame, TRUTH.rename(columns=lambda q: q.replace("q", "item")))

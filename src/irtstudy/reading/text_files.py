@@ -66,7 +66,14 @@ def delimited(path: Path, encoding: str, has_key: bool) -> Table:
         as_text = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(labels, pa.string()))
         try:
             with pyarrow.csv.open_csv(path, reading, parsing, as_text) as stream:
-                yield from (batch.columns for batch in stream)
+                spans_lines = False
+                for batch in stream:
+                    spans_lines |= pc.any(
+                        pc.match_substring(batch.columns[-1], "\n"), min_count=0
+                    ).as_py()
+                    yield batch.columns
+            if spans_lines:  # perhaps a comment whose open quotation mark took in the rows below
+                _refuse_open_quotation(path, encoding, separator)
         except (pa.ArrowInvalid, UnicodeError) as error:
             # Arrow cannot say where the fault is; reading again row by row does.
             if sum(1 for _ in records()):
@@ -77,6 +84,18 @@ def delimited(path: Path, encoding: str, has_key: bool) -> Table:
 
     notes = skipped_note(head[:header])
     return Table(path.name, names, batches, row_number, is_sheet=True, notes=notes)
+
+
+def _refuse_open_quotation(path: Path, encoding: str, separator: str) -> None:
+    whole_rows = 0
+    with _opened(path, encoding) as file:
+        try:
+            for _ in csv.reader(file, delimiter=separator, strict=True):
+                whole_rows += 1
+        except csv.Error:
+            raise InputError(
+                f"{path.name}, row {whole_rows + 1}: a quotation mark is never closed. Delete it."
+            ) from None
 
 
 def _regularity(lines: list[str], separator: str) -> tuple[int, int]:
