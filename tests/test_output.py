@@ -18,6 +18,12 @@ def test_text_stays_text_in_a_spreadsheet(tmp_path):
     assert rows[0][1] == "-0.333333"
 
 
+def test_ids_of_any_type_are_written_as_text(tmp_path):
+    frame = pd.DataFrame({"a": pd.Categorical(["=B1"]), "b": [(1, "x")]})
+    write_csv(frame, tmp_path / "a.csv")
+    assert pd.read_csv(tmp_path / "a.csv").iloc[0].tolist() == ["'=B1", "(1, 'x')"]
+
+
 def test_json_is_strict(tmp_path):
     write_json({"a": np.array([1, np.nan]), "b": np.int64(2), "c": np.inf}, tmp_path / "a.json")
     assert json.loads((tmp_path / "a.json").read_text()) == {"a": [1, None], "b": 2, "c": None}

@@ -26,9 +26,10 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
     """Write numbers to six decimals. Text that a spreadsheet would run gets an apostrophe first."""
     columns, is_ascii = [], True
     for _, values in frame.items():
-        column = pa.array(values.round(6) if values.dtype.kind == "f" else values)
-        if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
-            column = _as_text(column)
+        if values.dtype.kind in "biuf":
+            column = pa.array(values.round(6) if values.dtype.kind == "f" else values)
+        else:
+            column = _as_text(pa.array(values.astype("str")))
             is_ascii &= pc.all(pc.string_is_ascii(column), min_count=0).as_py()
         columns.append(column)
     names = _as_text(pa.array(map(str, frame.columns))).to_pylist()

@@ -268,6 +268,19 @@ def test_tables_in_memory():
         read_responses(np.ones(3))
 
 
+def test_unusual_tables_are_read_or_refused_without_a_traceback(tmp_path):
+    TRUTH.assign(tags=[["a"], [], ["b"], None]).to_parquet(tmp_path / "a.parquet")
+    sparse = TRUTH.astype(pd.SparseDtype(float))
+    doubled = TRUTH.reset_index().set_axis(pd.Index([1, 1, 2, 2], name="id"))
+    for source in (tmp_path / "a.parquet", sparse, doubled):
+        pd.testing.assert_frame_equal(read_responses(source, items="q*"), TRUTH)
+    np.testing.assert_array_equal(read_responses([[1, None], [0, 1.0]]), [[1, NAN], [0, 1]])
+    with pytest.raises(InputError, match="persons x items"):
+        read_responses([[1, 0], [1]])
+    with pytest.raises(InputError, match="'girl'"):
+        read_responses(read_responses(TRUTH).assign(girl=[0, 1, 1, 0]))
+
+
 def test_ordinal_categories(read):
     survey = "a,b,age\n1,5,30\n2,4,41\n3,{},52\n"
     reader = ResponseReader(TRUTH, ordinal=True, expected=["Q3", "q1", "q9"])

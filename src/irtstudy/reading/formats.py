@@ -47,14 +47,17 @@ def open_table(
 
 def _in_memory(data: Any) -> Table:
     if not isinstance(data, pd.DataFrame):
-        if np.ndim(data) != 2:
+        if not isinstance(data, np.ndarray):
+            data = np.array(data, object)  # rows of unequal length then leave one dimension
+        if data.ndim != 2:
             raise InputError("The responses must be a table of persons x items, or a file's path.")
         data = pd.DataFrame(data, columns=item_names(np.shape(data)[1]), copy=False)
     elif data.columns.equals(pd.RangeIndex(data.shape[1])):
         data = data.set_axis(item_names(data.shape[1]), axis=1)
     index = data.index.to_flat_index()
     if not index.is_unique and index.name is not None:
-        return _in_memory(data.reset_index())  # which finds the repeated ids, or a long form
+        # As a column, it shows the repeated ids, or a long form.
+        return _in_memory(data.reset_index(drop=index.name in data.columns))
 
     def batches() -> Iterator[Batch]:
         size = max(1, BATCH_CELLS // max(1, data.shape[1]))
@@ -69,7 +72,7 @@ def _in_memory(data: Any) -> Table:
 def _arrow_columns(frame: pd.DataFrame) -> Batch:
     columns = (
         pa.array(values.to_numpy())  # with no copy, and NaN left as it is
-        if isinstance(values.dtype, np.dtype) and values.dtype.kind in "biuf"
+        if isinstance(values.dtype, np.dtype | pd.SparseDtype) and values.dtype.kind in "biuf"
         else pa.array(values if values.dtype.kind in "biuf" else values.astype("str"))
         for _, values in frame.items()
     )
@@ -145,12 +148,15 @@ def _parquet(path: Path) -> Table:
     def batches() -> Iterator[Batch]:
         with _damage_reported(path, "a Parquet"), pyarrow.parquet.ParquetFile(path) as file:
             for batch in file.iter_batches(max(1, BATCH_CELLS // max(1, len(names)))):
-                yield [
-                    column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
-                    for column in batch.columns
-                ]
+                yield list(map(_plain, batch.columns))
 
     return Table(path.name, [name.replace("__index_level_0__", "") for name in names], batches)
+
+
+def _plain(column: pa.Array) -> pa.Array:
+    if pa.types.is_nested(column.type):
+        return pa.array(map(as_text, column.to_pylist()), pa.string())
+    return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
 
 
 @contextmanager

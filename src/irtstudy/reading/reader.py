@@ -104,9 +104,14 @@ class ResponseReader:
             roles.Profile.of(name, column, self._coding)
             for name, column in zip(table.names, first, strict=True)
         ]
-        self._id = 0 if three else None if id is None else find_name(id, table.names, "--id")
+        self._id = 0 if three else None if id is None else find_name(str(id), table.names, "--id")
 
-        already_read = isinstance(source, pd.DataFrame) and "summary" in source.attrs
+        # pandas keeps `attrs` when a column is added, but that column is seldom float32.
+        already_read = (
+            isinstance(source, pd.DataFrame)
+            and "summary" in source.attrs
+            and (source.dtypes == np.float32).all()
+        )
         free = [i for i, p in enumerate(profiles) if i != self._id and not p.is_blank]
         if items is not None:
             found = [i for i in roles.select(items, table.names) if i in free]
