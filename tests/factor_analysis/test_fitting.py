@@ -104,6 +104,12 @@ def test_scores_are_posterior_modes_in_the_order_of_the_rows():
         assert_allclose(found[3:], np.sqrt(np.diag(np.linalg.inv(hessian)) * 4e-6), atol=1e-3)
 
 
+def test_scores_join_the_rows_of_a_dataframe_with_the_default_index():
+    data = frame(missing=0.1)
+    joined = data.join(factor(data, MODEL, scores=True, se=False).scores)
+    assert joined["n_answered"].tolist() == data.count(axis=1).tolist()
+
+
 @pytest.mark.parametrize(
     ("change", "model", "named"),
     [

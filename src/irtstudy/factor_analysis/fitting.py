@@ -107,7 +107,10 @@ def factor(
                 found = factor_scores(
                     tables, spec.model, solution, Runtime(cores, scoring_bar.update)
                 )
-            score_table = _score_table(spec, ids[0].append(ids[1:]), *found)
+            index = ids[0].append(ids[1:])
+            if isinstance(responses, pd.DataFrame) and reader.summary.id_column is None:
+                index = responses.index  # numbered from 1, scores would join their neighbour's row
+            score_table = _score_table(spec, index, *found)
 
     message = "" if verdict.status == Status.OK else explain(verdict, spec)
     if message:
