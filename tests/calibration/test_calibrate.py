@@ -127,6 +127,21 @@ def test_a_frequentist_method_names_a_constant_item(method):
         irtstudy.calibrate(answers.assign(q4=1), method=method)
 
 
+def test_two_forms_without_a_common_item_are_named():
+    answers, _ = simulated(120, 9)
+    answers.iloc[:60, :4] = answers.iloc[60:, 5:] = np.nan
+    assert irtstudy.calibrate(answers.iloc[::-1], method="mml").items["alpha"].notna().all()
+    answers.iloc[:60, 4] = np.nan
+    with pytest.raises(InputError, match="both one of q5, q6, q7, q8 and one of q0"):
+        irtstudy.calibrate(answers, method="mml")
+    assert "equally able" in irtstudy.calibrate(answers, **SHORT).warnings[-1]
+
+
+def test_categories_are_never_fitted_as_right_and_wrong():
+    with pytest.raises(TypeError, match="ordinal"):
+        irtstudy.calibrate(2 * simulated(20, 4)[0], ordinal=True)
+
+
 def test_an_inadmissible_fit_warns_and_cannot_score():
     answers, _ = simulated(100, 6)
     with pytest.warns(RuntimeWarning, match="inadmissible: .*: q6"):
@@ -148,6 +163,7 @@ def test_an_inadmissible_fit_warns_and_cannot_score():
         ((9, 3), {"chains": 0}, "--chains: .* 1"),
         ((9, 3), {"iterations": 10, "thin": 5}, "4 x thin"),
         ((9, 3), {"seed": -1}, "seed"),
+        ((9, 3), {}, "No answer in the data is wrong"),
     ],
 )
 def test_what_cannot_be_fitted_is_refused_at_once(shape, options, message):

@@ -10,6 +10,7 @@ import pandas as pd
 
 from irtstudy.calibration.checks import check_model
 from irtstudy.calibration.classical import cronbach_alpha
+from irtstudy.calibration.design import check_design
 from irtstudy.calibration.fitting import (
     DEFAULT_METHOD,
     checked_settings,
@@ -57,10 +58,10 @@ def calibrate(
     two forms suits the data. It samples until R-hat < 1.01 and ESS > 400, unless any of `chains`,
     `warmup`, `iterations` (per chain, after warm-up, before thinning) and `thin` is given. A fit
     that cannot be trusted gives a warning and has `ok` False. Results do not depend on `cores`.
-    Other keywords are those of `read_responses`.
+    Other keywords are those of `read_responses`, except `ordinal`.
     """
     mcmc = {"chains": chains, "warmup": warmup, "iterations": iterations, "thin": thin}
-    reader = ResponseReader(responses, **reading)
+    reader = ResponseReader(responses, ordinal=False, **reading)
     settings = mcmc | {"engine": engine}
     frame = read_within_limits(reader, method, settings)
     result = calibrate_frame(frame, reader, method, settings, seed, cores, progress)
@@ -111,11 +112,7 @@ def calibrate_frame(
     everyone = frame[names].to_numpy()
     has_answers = ~np.isnan(everyone).all(axis=1)
     responses = np.ascontiguousarray(everyone[has_answers], float)
-    if min(responses.shape) < 2:
-        raise InputError(
-            "A calibration needs at least 2 persons and 2 items with answers; "
-            f"there are {len(responses)} and {len(names)}."
-        )
+    cautions = check_design(responses, names, find_method(method or DEFAULT_METHOD).is_bayesian)
     runs = fit_responses(
         responses, method, _given(settings), seed, cores or os.cpu_count() or 1, progress
     )
@@ -143,7 +140,7 @@ def calibrate_frame(
             "empirical": _empirical_reliability(fit.estimates["theta"]),
             "cronbach_alpha": cronbach_alpha(responses),
         },
-        warnings=_warnings(fit, items, int((~has_answers).sum())),
+        warnings=_warnings(fit, items, int((~has_answers).sum())) + cautions,
         seed=seed,
         runs=[
             {"method": r.method, "settings": r.settings.model_dump(), **_diagnostics(r.fit)}

@@ -89,7 +89,8 @@ def _matching_reader(
     already_scored = isinstance(responses, pd.DataFrame) and "summary" in responses.attrs
     if reading.get("key") is None and not already_scored:
         reading = reading | {"key": {item.name: item.key for item in stored.items if item.key}}
-    reader = ResponseReader(responses, expected=[i.name for i in stored.estimated], **reading)
+    expected = [item.name for item in stored.estimated]
+    reader = ResponseReader(responses, expected=expected, ordinal=False, **reading)
     if not reader.items:
         raise InputError(
             f"None of the calibration's items ({listed(names, 6)}) is among the columns "
