@@ -8,6 +8,7 @@ from scipy.special import expit
 import irtstudy
 from irtstudy import InputError
 from irtstudy.calibration import calibrate as calibrating
+from irtstudy.calibration.design import check_design
 from irtstudy.estimators.methods import METHODS
 
 SHORT = {"chains": 2, "warmup": 200, "iterations": 500}
@@ -130,7 +131,7 @@ def test_a_frequentist_method_names_a_constant_item(method):
 def test_two_forms_without_a_common_item_are_named():
     answers, _ = simulated(120, 9)
     answers.iloc[:60, :4] = answers.iloc[60:, 5:] = np.nan
-    assert irtstudy.calibrate(answers.iloc[::-1], method="mml").items["alpha"].notna().all()
+    assert check_design(answers.to_numpy(), list(answers), is_bayesian=False) == []
     answers.iloc[:60, 4] = np.nan
     with pytest.raises(InputError, match="both one of q5, q6, q7, q8 and one of q0"):
         irtstudy.calibrate(answers, method="mml")

@@ -294,7 +294,14 @@ def test_ordinal_categories(read):
 
 @pytest.mark.parametrize(
     ("scale", "code"),
-    [(range(1, 6), -2), (range(1, 6), 11), (range(5), -1), (range(1, 10), -9), (range(11), -8)],
+    [
+        (range(1, 6), -2),
+        (range(1, 6), 11),
+        (range(5), -1),
+        (range(1, 10), -9),
+        (range(11), -8),
+        (range(-2, 3), 9),
+    ],
 )
 def test_a_code_that_does_not_belong_to_the_scale_is_refused_unless_vouched_for(scale, code):
     answers = np.repeat([[*scale, code]], 2, axis=0).T
@@ -304,7 +311,9 @@ def test_a_code_that_does_not_belong_to_the_scale_is_refused_unless_vouched_for(
     assert f"Categories: {', '.join(map(str, sorted(answers[:, 0])))}." in frame.attrs["summary"]
 
 
-@pytest.mark.parametrize("scale", [(-1, 1), (-1, 0, 1), (-3, -1, 0, 1, 2, 3), (0, 5, 10), (1, 2, 5)])
+@pytest.mark.parametrize(
+    "scale", [(-1, 1), (-1, 0, 1), (-3, -1, 0, 1, 2, 3), (0, 5, 10), (1, 2, 5)]
+)
 def test_scales_with_two_poles_or_with_gaps_are_read(scale):
     answers = np.transpose([scale, scale])
     np.testing.assert_array_equal(read_responses(answers, ordinal=True), answers)

@@ -93,14 +93,12 @@ class Coding:
 def doubtful_code(categories: Iterable[int]) -> int | None:
     """A code that is likelier a slip or a mark for no answer, as 9 or -1 is beside 1 to 5."""
     codes = sorted(categories)
-    negative, positive = sum(code < 0 for code in codes), sum(code > 0 for code in codes)
-    if negative and positive and (codes[0] != -codes[-1] or 2 * negative <= positive):
-        return codes[0]  # a scale with two poles is symmetric
     gaps = [i + 1 for i, (a, b) in enumerate(pairwise(codes)) if b - a > 1]
-    if not gaps or negative:
-        return None
-    scale, outer = codes[: gaps[-1]], codes[gaps[-1] :]
-    is_far = len(gaps) == 1 and len(scale) > max(2, len(outer)) and outer[0] - scale[-1] > 3
-    if is_far or set(outer) <= _USUAL_MISSING_CODES:
-        return outer[-1]
-    return None
+    if gaps and -codes[-1] not in codes:
+        scale, outer = codes[: gaps[-1]], codes[gaps[-1] :]
+        is_far = len(gaps) == 1 and len(scale) > max(2, len(outer)) and outer[0] - scale[-1] > 3
+        if is_far or set(outer) <= _USUAL_MISSING_CODES:
+            return codes[-1]
+    negative, positive = sum(code < 0 for code in codes), sum(code > 0 for code in codes)
+    is_symmetric = not negative or (codes[0] == -codes[-1] and 2 * negative > positive)
+    return codes[0] if positive and not is_symmetric else None

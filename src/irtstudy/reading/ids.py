@@ -20,7 +20,9 @@ _ROW_LABEL = re.compile(
 _ALSO_FIRST_NAMES = ("max", "min")
 
 
-def refuse_summary_rows(table: Table, batch: Batch, start: int, id_column: int, rows: np.ndarray) -> None:
+def refuse_summary_rows(
+    table: Table, batch: Batch, start: int, id_column: int, rows: np.ndarray
+) -> None:
     """Totals, means and keys are put at the top or the bottom, with a label for an id or a name."""
     named = [i for i, name in enumerate(table.names) if name and ID_NAME.fullmatch(folded(name))]
     for row, column in product([*rows[:2], *rows[-4:]], [id_column, *named]):
