@@ -40,9 +40,12 @@ def test_the_tutorial_runs_as_written():
     for command, shown in steps:
         result = run(command)
         assert result.exit_code == shown.startswith("Error"), result.output
-        # The sampler's figures differ from one processor to another.
         for line in shown.splitlines():
-            assert re.sub(r"[\d.]+", "#", line) in re.sub(r"[\d.]+", "#", result.output)
+            # The sampler's figures differ from one processor to another.
+            if line.startswith(("Method", "Reliability")):
+                assert re.sub(r"[\d.]+", "#", line) in re.sub(r"[\d.]+", "#", result.output)
+            else:
+                assert line in result.output
     assert pd.read_csv("scores.csv", dtype=str)["id"][0] == "08070"
     for code in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
         exec(code, {})
