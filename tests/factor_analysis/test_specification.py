@@ -75,6 +75,7 @@ def test_a_key_as_a_spreadsheet_saves_it(tmp_path):
     [
         ({"name": ["F"], "item": ["a"]}, "needs the columns"),
         ({"scale": ["F", "F"], "item": ["a", "b"], "sign": [1, 0]}, "row 2: the sign '0'"),
+        ({"scale": "F", "item": ["a", "b"], "Reversed": [0, 1]}, "'reversed' .* name it sign"),
         ({"scale": ["F", None], "item": ["a", "b"]}, "row 2: the scale is empty"),
         ({"scale": "F", "item": np.arange(601)}, "the limits are 600"),
     ],

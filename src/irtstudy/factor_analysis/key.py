@@ -12,6 +12,7 @@ from irtstudy.reading.table import folded, listed, text_column
 
 # 1 or -1, a bare sign, or a sign before the scale's code, as IPIP's keys write it: +N1.
 _SIGN = re.compile(r"(?P<sign>[+\-\N{MINUS SIGN}]?)(1([.,]0*)?)?|(?P<coded>[+-])[A-Za-z]\w*")
+_LIKE_SIGN = re.compile(r"(is[ _])?(rev(ers|$)|keyed|keying|direction|polarity|invert)")
 
 
 def read_key(source: Path | pd.DataFrame) -> list[Indicator]:
@@ -23,6 +24,11 @@ def read_key(source: Path | pd.DataFrame) -> list[Indicator]:
         raise InputError(
             f"{label} needs the columns scale (or factor, or facet) and item, and may have sign. "
             f"Its columns are {listed(table.names)}."
+        )
+    if "sign" not in names and (other := next(filter(_LIKE_SIGN.match, names), None)):
+        raise InputError(
+            f"{label}: the column '{other}' is not read. If it gives the items' directions, "
+            "name it sign and write -1 for a reversed item and 1 for the rest; if not, delete it."
         )
     columns = [names.index(name) for name in (scale, "item", "sign") if name in names]
     rows = (
