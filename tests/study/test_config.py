@@ -34,6 +34,12 @@ def bundled(name):
         ({"methods": {"wlsvm": None}}, "methods.wlsvm: .* Did you mean 'wlsmv'"),
         ({"methods": {"centered_cauchy": {"scael": 2}}}, "cauchy.scael: .* Did you mean 'scale'"),
         ({"methods": {"centered_cauchy": {"scale": -1}}}, "scale: should be greater than 0"),
+        ({"methods": {"WLSVM": None}}, "Did you mean 'wlsmv'"),
+        ({"Seed": 4}, "'seed' occurs twice"),
+        (
+            {"generator": "ordinal_factor", "design": {"n_persons": 50, "thresholds": [-1, 1]}},
+            r"design.thresholds: .* as \[\[1, 2\]\]",
+        ),
         ({"methods": ["mml"]}, "methods: expected lines of `key: value`"),
         ({"methods": {"a": {"use": "absent_module:fit"}}}, "methods.a: Cannot import"),
         ({"methods": {"a": {"use": "absent.stan"}}}, "methods.a: There is no file"),
@@ -47,10 +53,55 @@ def test_a_mistake_is_named(tmp_path, changes, message):
         resolve(TINY | changes, tmp_path)
 
 
-def test_a_repeated_key_is_refused(tmp_path):
-    (tmp_path / "c.yaml").write_text("methods:\n  mine: {use: mml}\n  mine: {use: wlsmv}\n")
-    with pytest.raises(InputError, match=r"'mine' occurs twice\s.*line 3"):
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"methods:\n  a: {use: mml}\n  a: {use: wlsmv}\n", r"'a' occurs twice\s.*line 3"),
+        (b"methods:\n\tmml:\n", r"line 2.*\s.*not tabs"),
+        (b"name: 2025-13-01\n", "not valid YAML: month"),
+        ("name: a\n".encode("utf-16"), "Save it as UTF-8"),
+        ("name: a # König\n".encode("cp1252"), "Save it as UTF-8"),
+    ],
+)
+def test_a_file_that_cannot_be_read_is_refused(tmp_path, content, message):
+    (tmp_path / "c.yaml").write_bytes(content)
+    with pytest.raises(InputError, match=message):
         read_config(tmp_path / "c.yaml")
+
+
+def test_a_config_as_typed_equals_the_clean_one(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "typed.py").write_text("def fit(responses, rng, ridge=0): pass")
+    typed = """\ufeffName: 1e3\r
+Replications: 1e2\r
+generator: Two_PL
+Engine: Stan
+MCMC: {Warmup: 1.5E3}
+design: {N_persons: [50, 1e2], n_Items: 5, missing: 1e-1}
+methods: {Centered_Cauchy: {Chains: 2}, a: {Use: MML}, "typed:fit": {ridge: 1e-3}}
+"""
+    clean = """name: "1e3"
+replications: 100
+engine: stan
+mcmc: {warmup: 1500}
+design: {n_persons: [50, 100], n_items: 5, missing: 0.1}
+methods:
+  Centered_Cauchy: {use: centered_cauchy, chains: 2}
+  a: {use: mml}
+  "typed:fit": {ridge: 0.001}
+"""
+    studies = []
+    for text in (typed, clean):
+        (tmp_path / "c.yaml").write_text(text, "utf-8")
+        studies.append(resolve(read_config(tmp_path / "c.yaml"), tmp_path))
+    assert studies[0] == studies[1]
+
+
+def test_an_annotation_that_is_not_imported_is_named(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "hinted.py").write_text("def fit(responses: 'NDArray', rng): pass")
+    with pytest.raises(InputError, match="annotation of fit, name 'NDArray'"):
+        resolve(TINY | {"methods": {"hinted:fit": None}}, tmp_path)
 
 
 def test_the_default_config_is_the_paper():

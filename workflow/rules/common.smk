@@ -11,6 +11,7 @@ from irtstudy.study.layout import StudyFolder, study_folder
 from irtstudy.study.progress import Progress
 from irtstudy.study.resolve import resolve
 from irtstudy.study.schedule import Schedule
+from irtstudy.study.validation import respelled
 
 
 @contextmanager
@@ -24,7 +25,8 @@ def plain_errors():
 def open_schedule():
     if not workflow.is_main_process:
         # A job on a cluster follows the plan of its run, even if the config has changed since.
-        return Schedule(StudyFolder.open(study_folder(str(config["name"])), "plan.json"))
+        name = str(respelled(config, ["name"])["name"])
+        return Schedule(StudyFolder.open(study_folder(name), "plan.json"))
     path = Path(workflow.configfiles[-1])
     read_config(path)  # stricter than Snakemake's own reader
     study = resolve(config, path.parent)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import yaml
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
 
 from irtstudy.errors import InputError
 from irtstudy.estimators.settings import Mcmc
@@ -47,6 +47,13 @@ class Config(BaseModel):
     keep_draws: bool = False
     batch_size: int | None = Field(None, ge=1, description="replications per job")
 
+    @field_validator(
+        "seed", "replications", "design", "methods", "mcmc", "batch_size", mode="before"
+    )
+    @classmethod
+    def _read_numbers(cls, value: Any) -> Any:
+        return with_numbers(value)
+
 
 class _Loader(yaml.SafeLoader):
     """YAML readers keep the last of two equal keys, which would drop a method without a word."""
@@ -64,10 +71,24 @@ class _Loader(yaml.SafeLoader):
 
 def read_config(path: Path) -> Any:
     try:
-        with path.open("rb") as file:
+        with path.open(encoding="utf-8") as file:  # as Snakemake opens it
             return yaml.load(file, _Loader)
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} is not valid YAML: {error}") from None
+    except UnicodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except (yaml.YAMLError, ValueError) as error:
+        fix = "\nYAML takes spaces, not tabs." if r"'\t'" in str(error) else ""
+        raise InputError(f"{path} is not valid YAML: {error}{fix}") from None
+
+
+def with_numbers(value: Any) -> Any:
+    """YAML reads 1e3 and 1e-3 as text. This makes them the numbers that were meant."""
+    if isinstance(value, dict):
+        return {key: with_numbers(part) for key, part in value.items()}
+    if isinstance(value, list):
+        return list(map(with_numbers, value))
+    if isinstance(value, str) and re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)[eE][+-]?\d{1,2}", value):
+        return int(number) if (number := float(value)).is_integer() else number
+    return value
 
 
 def schema() -> str:

@@ -38,7 +38,12 @@ def load_function(reference: str, folder: Path) -> Callable[..., Any]:
 @cache
 def arguments_model(function: Callable[..., Any], leading: tuple[str, ...]) -> type[BaseModel]:
     """A model of the arguments after the `leading` ones, from their annotations and defaults."""
-    parameters = list(inspect.signature(function, eval_str=True).parameters.values())
+    try:
+        parameters = list(inspect.signature(function, eval_str=True).parameters.values())
+    except NameError as error:
+        raise InputError(
+            f"In an annotation of {function.__name__}, {error}. Import it in its module."
+        ) from error
     positional = [p for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
     if len(positional) < len(leading):
         raise InputError(f"{function.__name__} must take ({', '.join(leading)}) first.")

@@ -19,6 +19,7 @@ from irtstudy.study.fitting import Outcome, attempt, shortened, to_row
 from irtstudy.study.layout import StudyFolder
 from irtstudy.study.record import Cell, Study, StudyMethod
 from irtstudy.study.summaries import read_summary, summarise_parameter
+from irtstudy.study.validation import spelled
 
 _MONTE_CARLO_ERRORS = 4.5
 _ROUNDING = 1e-4
@@ -85,7 +86,7 @@ def find_cell(study: Study, text: str) -> Cell:
     cells = exact or study.cells
     for pair in filter(str.strip, [] if exact else text.split(",")):
         factor, _, level = (part.strip() for part in pair.partition("="))
-        if factor not in study.factors:
+        if (factor := spelled(factor, study.factors)) not in study.factors:
             raise InputError(f"--cell: no factor '{factor}'. {did_you_mean(factor, study.factors)}")
         levels = dict.fromkeys(str(cell.levels[factor]) for cell in cells)
         cells = [cell for cell in cells if _is_level(level, cell.levels[factor])]
@@ -100,6 +101,7 @@ def replay(
     folder: StudyFolder, cell: Cell, replication: int, label: str, engine: str | None = None
 ) -> Replay:
     study = folder.study
+    label = spelled(label, study.methods)
     if label not in study.methods:
         raise InputError(f"The study has no method '{label}'. {did_you_mean(label, study.methods)}")
     if replication not in study.replications:

@@ -12,14 +12,14 @@ import numpy as np
 from pydantic import BaseModel
 
 from irtstudy.errors import InputError
-from irtstudy.estimators.methods import find_method
+from irtstudy.estimators.methods import METHODS, find_method
 from irtstudy.study.config import Config, StanProgram
 from irtstudy.study.functions import arguments_model, load_function
 from irtstudy.study.generators import GENERATORS, find_generator, generate
 from irtstudy.study.layout import RESERVED_COLUMNS, study_folder
 from irtstudy.study.record import Cell, Study, StudyMethod, fingerprint
 from irtstudy.study.user_source import named_files, source_of
-from irtstudy.study.validation import validate
+from irtstudy.study.validation import respelled, spelled, validate
 
 MAX_CELLS = 1_000
 MAX_FITS = 1_000_000
@@ -31,11 +31,13 @@ _SIZES = ("n_persons", "n_items")
 def resolve(raw: object, folder: Path) -> Study:
     """Check a config whose relative paths start from `folder`, and fill in its defaults."""
     config = validate(Config, raw)
+    config = config.model_copy(update={"generator": spelled(config.generator, GENERATORS)})
     folder = folder.resolve()
-    design = {key: _levels(key, value) for key, value in config.design.items()}
+    model = arguments_model(find_generator(config.generator, folder), ("rng",))
+    design = respelled(config.design, model.model_fields)
+    design = {key: _levels(key, value) for key, value in design.items()}
     _check_size(math.prod(map(len, design.values())), config)
     methods = {label: _method(label, config, folder) for label in config.methods}
-    model = arguments_model(find_generator(config.generator, folder), ("rng",))
     factors = [key for key in _SIZES if key in model.model_fields or key in design]
     factors += [key for key in design if len(design[key]) > 1 and key not in factors]
     if clashes := RESERVED_COLUMNS.intersection(factors):
@@ -131,8 +133,8 @@ def _seen(cells: list[Cell], factor: str) -> list[Any]:
 
 
 def _method(label: str, config: Config, folder: Path) -> StudyMethod:
-    own = dict(config.methods[label] or {})
-    use, place = str(own.pop("use", label)), f"methods.{label}"
+    own = respelled(config.methods[label] or {}, ["use"])
+    use, place = spelled(str(own.pop("use", label)), METHODS), f"methods.{label}"
     try:
         kind, model, version = _look_up(use, folder)
     except InputError as error:
@@ -140,7 +142,7 @@ def _method(label: str, config: Config, folder: Path) -> StudyMethod:
     shared = config.mcmc.model_dump() | {"engine": config.engine, "sem_engine": config.sem_engine}
     inherited = {key: value for key, value in shared.items() if key in model.model_fields}
     with chdir(folder):
-        checked = validate(model, inherited | own, place)
+        checked = validate(model, inherited | respelled(own, model.model_fields), place)
     # A function's defaults are part of its source, and need not be JSON.
     settings = checked.model_dump(mode="json", exclude_unset=kind == "function")
     if kind in ("function", "stan"):
@@ -161,5 +163,5 @@ def _look_up(use: str, folder: Path) -> tuple[Any, type[BaseModel], Any]:
     if ":" in use:
         model = arguments_model(load_function(use, folder), ("responses", "rng"))
         return "function", model, source_of(use, folder)
-    method = find_method(use)
+    method = find_method(use.lower())
     return "bayesian" if method.is_bayesian else "frequentist", method.settings, method.revision

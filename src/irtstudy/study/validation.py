@@ -1,6 +1,7 @@
 """pydantic's findings, as messages that name the key and the fix."""
 
-from typing import Any, TypeVar
+from collections.abc import Collection
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
@@ -9,7 +10,36 @@ from irtstudy.errors import InputError, did_you_mean
 Model = TypeVar("Model", bound=BaseModel)
 
 
+def spelled(word: Any, valid: Collection[str]) -> Any:
+    """The valid word that differs from `word` in letter case at most, or else `word` itself."""
+    if not isinstance(word, str) or word in valid:
+        return word
+    return next((other for other in valid if other.lower() == word.lower()), word)
+
+
+def respelled(values: dict[Any, Any], valid: Collection[str]) -> dict[Any, Any]:
+    """`values`, with its keys in the letter case of `valid`."""
+    result = {}
+    for key, value in values.items():
+        if (name := spelled(key, valid)) in result:
+            raise InputError(f"'{name}' occurs twice, in different letter case. Remove one.")
+        result[name] = value
+    return result
+
+
+def _in_own_case(kind: Any, value: Any) -> Any:
+    if get_origin(kind) is Literal:
+        return spelled(value, list(map(str, get_args(kind))))
+    if not (isinstance(value, dict) and (fields := getattr(kind, "model_fields", None))):
+        return value
+    return {
+        key: _in_own_case(fields[key].annotation, part) if key in fields else part
+        for key, part in respelled(value, fields).items()
+    }
+
+
 def validate(model: type[Model], values: object, place: str = "") -> Model:
+    values = _in_own_case(model, values)
     try:
         return model.model_validate(values)
     except ValidationError as error:
@@ -25,11 +55,15 @@ def _describe(model: Any, problem: Any, place: str) -> str:
             for part in path[:-1]:
                 model = getattr(getattr(model, "model_fields", {}).get(part), "annotation", None)
             valid = getattr(model, "model_fields", {})
-            return f"{key}: unknown key. {did_you_mean(str(path[-1]), valid)}".strip()
+            return f"{key}: unknown key. {did_you_mean(str(path[-1]).lower(), valid)}".strip()
         case "missing":
             return f"{key}: this key is required."
         case "value_error":
             return f"{key}: {problem['ctx']['error']}."
+        case "tuple_type" | "list_type" if place == "design":
+            return f"{key}: the design crosses a list, so write one that is a value as [[1, 2]]."
+        case "string_type":
+            return f"{key}: expected text, not {problem['input']}. Put it in quotation marks."
         case "model_type" | "dict_type":
             return f"{key}: expected lines of `key: value`, not {problem['input']!r}."
     return f"{key}: {problem['msg'].replace('Input should', 'should')}, not {problem['input']!r}."
