@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import special, stats
 
@@ -54,8 +55,23 @@ def test_a_file_of_items_counts_by_its_content(tmp_path):
 
     assert cell("a.csv", 1).key == cell("b.csv", 1).key != cell("a.csv", 2).key
     assert cell("a.csv", 1).levels == {"n_persons": 9, "n_items": 2}
-    with pytest.raises(irtstudy.InputError, match="item 2: beta is not a number"):
+    with pytest.raises(irtstudy.InputError, match="row 3, column 'beta': 'hard' is not a number"):
         cell("a.csv", "hard")
+
+
+def test_a_file_of_items_as_a_spreadsheet_saves_it(tmp_path):
+    lines = "\ufeffPilot items;;", ";;", "Item;Alpha;Beta", "a;0,5;-1,25", "b;2;1", ";;"
+    (tmp_path / "items.csv").write_text("\r\n".join(lines), "utf-8")
+    pd.DataFrame({"alpha": [0.5, 2], "beta": [-1.25, 1]}).to_excel(tmp_path / "items.xlsx")
+    for name in ("items.csv", "items.xlsx"):
+        truth = irtstudy.simulate(n_persons=5, items=tmp_path / name).truth
+        assert (truth["alpha"].tolist(), truth["beta"].tolist()) == ([0.5, 2], [-1.25, 1])
+
+
+def test_a_factor_that_fixed_items_would_ignore_is_refused(tmp_path):
+    design = {"n_persons": 9, "items": {"alpha": [1, 1], "beta": [0, 1]}, "tau_alpha": [0.1, 0.5]}
+    with pytest.raises(irtstudy.InputError, match="tau_alpha has no effect"):
+        resolve(TINY | {"design": design}, tmp_path)
 
 
 def test_stored_data_sets_are_the_generated_ones(tmp_path):

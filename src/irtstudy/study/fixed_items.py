@@ -3,14 +3,13 @@
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from irtstudy.errors import InputError
 
 
 class FixedItems(BaseModel):
-    """Given as a CSV file or a calibration's folder; stored as numbers, so replays need neither."""
+    """Given as a table's file or a calibration's folder; stored as numbers, so replays need neither."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -30,24 +29,21 @@ class FixedItems(BaseModel):
 
 
 def _read(path: Path) -> dict[str, list[float]]:
-    import pandas as pd
+    from irtstudy.calibration.stored import load_items
+    from irtstudy.reading.cells import as_number
+    from irtstudy.reading.formats import open_table
+    from irtstudy.reading.table import find_name, text_column
 
     if path.is_dir():
-        from irtstudy.calibration.stored import load_items
-
         return load_items(path)[["alpha", "beta"]].to_dict("list")
-    if not path.is_file():
-        raise InputError(f"There is no file {path.resolve()}")
-    table = pd.read_csv(path)
-    table = table.rename(columns=lambda name: name.strip().lower()).dropna(how="all")
-    columns = {}
-    for name in ("alpha", "beta"):
-        if name not in table:
-            raise InputError(
-                f"{path} needs comma-separated columns alpha and beta; it has {list(table)}"
-            )
-        numbers = pd.to_numeric(table[name], errors="coerce")
-        if len(bad := numbers.index[~np.isfinite(numbers)]):
-            raise InputError(f"{path}, item {bad[0] + 1}: {name} is not a number")
-        columns[name] = numbers.tolist()
+    table = open_table(path.resolve(), None, None, None, has_key=False)
+    places = {name: find_name(name, table.names, table.label) for name in ("alpha", "beta")}
+    batches = ([text_column(cells).to_pylist() for cells in batch] for batch in table.batches())
+    rows = (row for batch in batches for row in zip(*batch, strict=True))
+    columns: dict[str, list[float]] = {name: [] for name in places}
+    for record, row in enumerate(rows):
+        for name, column in places.items() if any(row) else ():
+            if (number := as_number(row[column])) is None:
+                raise InputError(f"{table.place(record, column)}: '{row[column]}' is not a number")
+            columns[name].append(number)
     return columns

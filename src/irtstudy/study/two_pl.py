@@ -1,5 +1,6 @@
 """The paper's data-generating model, and departures from it."""
 
+from inspect import signature
 from typing import Annotated
 
 import numpy as np
@@ -32,6 +33,12 @@ def two_pl(
     if items is not None:
         if n_items not in (None, len(items.alpha)):
             raise InputError(f"n_items is {n_items}, but items has {len(items.alpha)} rows.")
+        drawn = dict(
+            mu_alpha=mu_alpha, mu_beta=mu_beta, tau_alpha=tau_alpha, tau_beta=tau_beta, rho=rho
+        )
+        defaults = signature(two_pl).parameters
+        if idle := [name for name, value in drawn.items() if value != defaults[name].default]:
+            raise InputError(f"{idle[0]} has no effect when items are fixed. Remove one of them.")
         truth = {"alpha": np.array(items.alpha), "beta": np.array(items.beta)}
     elif n_items is None:
         raise InputError("Give n_items, or a file of items.")

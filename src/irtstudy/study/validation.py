@@ -59,7 +59,7 @@ def _describe(model: Any, problem: Any, place: str) -> str:
         case "missing":
             return f"{key}: this key is required."
         case "value_error":
-            return f"{key}: {problem['ctx']['error']}."
+            return f"{key}: {str(problem['ctx']['error']).removesuffix('.')}."
         case "tuple_type" | "list_type" if place == "design":
             return f"{key}: the design crosses a list, so write one that is a value as [[1, 2]]."
         case "string_type":
