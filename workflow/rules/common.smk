@@ -8,6 +8,7 @@ from snakemake.settings.types import DeploymentMethod
 from irtstudy.errors import InputError
 from irtstudy.study.config import read_config
 from irtstudy.study.layout import StudyFolder, study_folder
+from irtstudy.study.ownership import claim_folder
 from irtstudy.study.progress import Progress
 from irtstudy.study.resolve import resolve
 from irtstudy.study.schedule import Schedule
@@ -30,7 +31,8 @@ def open_schedule():
     path = Path(workflow.configfiles[-1])
     read_config(path)  # stricter than Snakemake's own reader
     study = resolve(config, path.parent)
-    schedule = Schedule(StudyFolder(study_folder(study.config["name"]), study))
+    folder = StudyFolder(study_folder(study.config["name"]), study)
+    schedule = Schedule(claim_folder(folder, path))
     schedule.check_size()
     return schedule
 

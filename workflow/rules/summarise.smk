@@ -4,7 +4,7 @@ rule summarise:
         schedule.fit_files(),
         schedule.sources("study/summaries.py", "study/measures.py", "study/tables.py"),
     output:
-        stamp=touch(schedule.stamp()),
+        stamp=touch(str(schedule.folder.stamp)),
         record=f"{RESULTS}/study.json",
         summaries=directory(f"{RESULTS}/summaries"),
         performance=report(

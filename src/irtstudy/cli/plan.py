@@ -8,6 +8,8 @@ import click
 from irtstudy.cli._snakemake import snakemake_command
 from irtstudy.errors import InputError
 
+_HEADING = "# Written by `irtstudy plan`, which replaces it.\n"
+
 
 @click.command()
 @click.option("--target", "target_text", required=True, help="As in alpha:rmse=0.2.")
@@ -33,6 +35,7 @@ def plan(
     cores: int | None,
 ) -> None:
     """Find the smallest number of examinees that reaches a target, by simulation."""
+    from irtstudy.estimators.methods import find_method
     from irtstudy.reporting.plan_plot import plan_figure
     from irtstudy.reporting.style import save_figure
     from irtstudy.study import sample_size as search
@@ -40,6 +43,7 @@ def plan(
     from irtstudy.study.results import load_results
 
     target = search.Target.parse(target_text)
+    find_method(method := method.lower())
     if not (items or like):
         raise InputError("Give the test's length with --items, or a calibration with --like.")
     design = (population_like(like) if like else {}) | ({"n_items": items} if items else {})
@@ -83,11 +87,14 @@ def _run(config: dict[str, Any], cores: int | None, rule: str) -> Path:
     resolve(config, Path.cwd())
     folder = study_folder(config["name"])
     path = folder / "config.yaml"
-    if not path.exists() and any(folder.glob("*.json")):
+    is_plan = path.is_file() and path.read_bytes().startswith(_HEADING.encode())
+    if not is_plan and (path.exists() or any(folder.glob("*.json"))):
         raise InputError(f"{folder} holds another study. Choose another --name.")
     with atomic_path(path) as temporary:
         hold_lock(folder).release()  # leaves a running study's config alone
-        temporary.write_text(yaml.safe_dump(config, sort_keys=False), "utf-8")
+        temporary.write_text(_HEADING + yaml.safe_dump(config, sort_keys=False), "utf-8")
+    for picture in ("plan.png", "plan.pdf"):
+        (folder / picture).unlink(missing_ok=True)
     command = snakemake_command(path, cores or os.cpu_count(), ["--", rule])
     if subprocess.run(command).returncode:
         raise InputError(f"The study in {folder} did not finish. The cause is printed above.")

@@ -29,9 +29,10 @@ def status(study: Path) -> None:
         cells = (f"{value:>{max(9, len(h) + 2)}}" for value, h in zip(row, headings, strict=True))
         click.echo(f"{label:<{width}}{''.join(cells)}")
 
+    is_outdated = (study / "plan.json").exists() and not folder.stamp.exists()
     if is_running(study):
         state = "Running."
-    elif total[-1] or not (study / "report.html").exists():
+    elif total[-1] or is_outdated or not (study / "report.html").exists():
         state = "Stopped before the end. Run the same command again to finish."
     else:
         state = f"Finished. Report: {study / 'report.html'}"

@@ -21,9 +21,9 @@ _PACKAGES = (
 
 def finish(folder: StudyFolder) -> None:
     """What the old tables gave goes first, and study.json comes last: no two studies mix."""
-    for pattern in ("study.json", "logs/summarised-*", "report.html", "tables/claims.csv"):
-        for path in folder.path.glob(pattern):
-            path.unlink()
+    made = (folder.path / name for name in ("study.json", "report.html", "tables/claims.csv"))
+    for path in (*made, *folder.stamps()):
+        path.unlink(missing_ok=True)
     shutil.rmtree(folder.path / "figures", ignore_errors=True)
     summaries = summarise(folder)
     summaries.write(folder.path)

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from irtstudy.errors import InputError
-from irtstudy.study.record import Cell, Study, StudyMethod
+from irtstudy.study.record import Cell, Study, StudyMethod, fingerprint
 
 # Columns of the tables, which no factor or diagnostic may be named after.
 RESERVED_COLUMNS = frozenset(
@@ -68,6 +68,17 @@ class StudyFolder:
     @cached_property
     def code_folder(self) -> Path:
         return (self.path.resolve() / self.study.code_folder).resolve()
+
+    @property
+    def stamp(self) -> Path:
+        """A file whose name changes with the study, so that tables of another are never kept."""
+        study = self.study
+        keys = [c.key for c in study.cells], [(k, m.key) for k, m in study.methods.items()]
+        name = fingerprint(study.config | {"batch_size": None}, keys)
+        return self.path / "logs" / f"summarised-{name}"
+
+    def stamps(self) -> list[Path]:
+        return list(self.path.glob("logs/summarised-*"))
 
     def data(self, cell: Cell) -> Batches:
         return Batches(self.path / "data" / cell.key, ".npz")

@@ -79,6 +79,9 @@ class Study(BaseModel):
     def method(self, key: str) -> StudyMethod:
         return _find(list(self.methods.values()), key)
 
+    def noting(self, provenance: dict[str, Any]) -> Self:
+        return self.model_copy(update={"provenance": self.provenance | provenance})
+
     @classmethod
     def read(cls, path: Path) -> Self:
         try:

@@ -11,7 +11,7 @@ from irtstudy.errors import InputError
 from irtstudy.study.cost import fit_megabytes, fit_seconds, in_words
 from irtstudy.study.layout import Batches, StudyFolder, overlap, parse_batch
 from irtstudy.study.lock import hold_lock
-from irtstudy.study.record import Cell, StudyMethod, fingerprint
+from irtstudy.study.record import Cell, StudyMethod
 
 MAX_JOBS = 20_000
 
@@ -87,15 +87,6 @@ class Schedule:
         fits = len(self.study.cells) * len(self.study.methods) * replications
         return (1000 + (150 * widest * replications + 3000 * fits) // 10**6) * 2 ** (attempt - 1)
 
-    def stamp(self) -> str:
-        """A file whose name changes with the study, so that tables of another are never kept."""
-        config = self.study.config | {"batch_size": None}
-        keys = (
-            [c.key for c in self.study.cells],
-            [(k, m.key) for k, m in self.study.methods.items()],
-        )
-        return str(self.folder.path / "logs" / f"summarised-{fingerprint(config, keys)}")
-
     def sources(self, *patterns: str) -> list[str]:
         """Files of the package, as inputs: Snakemake would not notice an edit to them."""
         paths = (path for pattern in patterns for path in _PACKAGE.glob(pattern))
@@ -121,8 +112,10 @@ class Schedule:
     def start(self, slots: int) -> None:
         """Take the folder, record the plan for the jobs, and say what lies ahead."""
         self._lock = hold_lock(self.folder.path)
-        plan = self.study.model_copy(update={"provenance": {"slots": slots}})
-        plan.write(self.folder.path / "plan.json")
+        # If this run is given up, going back to the earlier config must renew plan.json too.
+        for stamp in set(self.folder.stamps()) - {self.folder.stamp}:
+            stamp.unlink()
+        self.study.noting({"slots": slots}).write(self.folder.path / "plan.json")
         print(self.describe(slots), file=sys.stderr)
 
     def describe(self, slots: int) -> str:
