@@ -2,8 +2,12 @@ import sys
 
 import pytest
 
+from irtstudy.errors import InputError
+from irtstudy.study.data_files import write_data
+from irtstudy.study.jobs import fit_batch
 from irtstudy.study.resolve import resolve
-from tests.studies import TINY
+from irtstudy.study.user_source import check_unedited, named_files
+from tests.studies import TINY, planned
 
 FILES = {
     "edited.py": """
@@ -47,3 +51,37 @@ def test_an_edit_reruns_the_methods_that_it_reaches(tmp_path, monkeypatch, name,
     (tmp_path / name).write_text(FILES[name].replace(old, new))
     after = resolve(TINY | {"methods": METHODS}, tmp_path).methods
     assert {label for label in METHODS if before[label].key != after[label].key} == rerun
+
+
+def test_files_count_wherever_the_settings_name_them(tmp_path):
+    (tmp_path / "a.csv").write_text("1")
+    [digest] = named_files(["a.csv"], tmp_path)
+    assert named_files([[1, "a.csv"], {"prior": "a.csv"}], tmp_path) == [digest, digest]
+
+
+LIVE = """
+import numpy, irtstudy
+def make(rng, n_persons, n_items): return irtstudy.DataSet(numpy.eye(n_persons, n_items), {})
+def fit(responses, rng): return {"alpha": 1, "a": len("live.R"), "b": len("live.log")}
+"""
+
+
+def test_code_that_is_edited_during_a_run_stores_nothing(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    for name, text in {"live.py": LIVE, "live.R": "1", "live.log": ""}.items():
+        (tmp_path / name).write_text(text)
+    folder = planned(tmp_path, generator="live:make", methods={"live:fit": None})
+    cell, method = folder.study.cells[0], folder.study.methods["live:fit"]
+    write_data(folder, cell, range(1, 2))
+    (tmp_path / "live.log").write_text("a line")
+    (tmp_path / "live.py").write_text(f"{LIVE}\ndef another(): pass")
+    check_unedited(folder, "live:fit")
+
+    for source, script in ((LIVE, "2"), (LIVE.replace(": 1", ": 2"), "1"), ("def (", "1")):
+        (tmp_path / "live.py").write_text(source)
+        (tmp_path / "live.R").write_text(script)
+        with pytest.raises(InputError, match="live:fit was edited"):
+            fit_batch(folder, cell, method, range(1, 2))
+    with pytest.raises(InputError, match="live:make was edited"):
+        write_data(folder, cell, range(2, 3))
+    assert [path.name for path in folder.path.rglob("*-*.*")] == ["1-1.npz"]

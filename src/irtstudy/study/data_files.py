@@ -14,6 +14,7 @@ from irtstudy.study.dataset import DataSet
 from irtstudy.study.generators import generate
 from irtstudy.study.layout import StudyFolder, damaged
 from irtstudy.study.record import Cell
+from irtstudy.study.user_source import check_unedited
 
 
 def generate_replication(folder: StudyFolder, cell: Cell, replication: int) -> DataSet:
@@ -31,6 +32,7 @@ def write_data(folder: StudyFolder, cell: Cell, batch: range) -> None:
         arrays[f"{replication}/responses"] = compact if is_exact else data.responses
         arrays[f"{replication}/given"] = json.dumps(data.given)
         arrays |= {f"{replication}/truth/{name}": value for name, value in data.truth.items()}
+    check_unedited(folder, folder.study.config["generator"])
     with atomic_path(folder.data(cell).path(batch)) as temporary:
         np.savez_compressed(temporary, **arrays)
 

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +14,27 @@ from pydantic import BaseModel, ConfigDict, create_model
 from irtstudy.errors import InputError, did_you_mean
 
 
-def load_function(reference: str, folder: Path) -> Callable[..., Any]:
-    """Import from `folder` or from what is installed."""
+def module_file(reference: str, folder: Path) -> Path:
+    """Where a function's module is, found without running it."""
+    module_name, _ = _findable(reference, folder)
+    if not ((spec := find_spec(module_name)) and spec.origin):
+        raise InputError(f"There is no module {module_name} in {folder}.")
+    return Path(spec.origin)
+
+
+def _findable(reference: str, folder: Path) -> tuple[str, str]:
     module_name, _, name = reference.partition(":")
     if not all(part.isidentifier() for part in [*module_name.split("."), name]):
         raise InputError(f"'{reference}' must read module:function, as in my_methods:fit.")
     module_name = module_name.removesuffix(".py")
     if not module_name.startswith("irtstudy.") and str(folder) not in sys.path:
         sys.path.insert(0, str(folder))
+    return module_name, name
+
+
+def load_function(reference: str, folder: Path) -> Callable[..., Any]:
+    """Import from `folder` or from what is installed."""
+    module_name, name = _findable(reference, folder)
     try:
         module = import_module(module_name)
     except Exception as error:

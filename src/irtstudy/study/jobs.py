@@ -15,6 +15,7 @@ from irtstudy.study.fitting import attempt, shortened, to_row
 from irtstudy.study.layout import StudyFolder
 from irtstudy.study.own_methods import stan_executable
 from irtstudy.study.record import Cell, StudyMethod
+from irtstudy.study.user_source import check_unedited
 
 _TRIALS = 20
 _TRIALS_THAT_MAY_HANG = 3
@@ -46,6 +47,7 @@ def try_method(folder: StudyFolder, method: StudyMethod) -> None:
 
 
 def fit_batch(folder: StudyFolder, cell: Cell, method: StudyMethod, batch: range) -> None:
+    check_unedited(folder, method.use)
     rows = []
     with fitter(folder, method) as fit:
         for replication, data in read_data(folder, cell, batch):
@@ -59,4 +61,5 @@ def fit_batch(folder: StudyFolder, cell: Cell, method: StudyMethod, batch: range
                 arrays |= outcome.fit.draws
                 with atomic_path(folder.draws(cell, method, replication)) as temporary:
                     np.savez(temporary, **arrays)
+    check_unedited(folder, method.use)
     write_fits(rows, folder.fits(cell, method).path(batch))

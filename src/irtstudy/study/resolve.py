@@ -18,7 +18,7 @@ from irtstudy.study.functions import arguments_model, load_function
 from irtstudy.study.generators import GENERATORS, find_generator, generate
 from irtstudy.study.layout import RESERVED_COLUMNS, study_folder
 from irtstudy.study.record import Cell, Study, StudyMethod, fingerprint
-from irtstudy.study.user_source import named_files, source_of
+from irtstudy.study.user_source import code_hash, named_files, source_of
 from irtstudy.study.validation import respelled, spelled, validate
 
 MAX_CELLS = 1_000
@@ -52,13 +52,15 @@ def resolve(raw: object, folder: Path) -> Study:
         "design": defaults | design | {key: _seen(cells, key) for key in factors},
         "methods": {label: {"use": m.use} | m.settings for label, m in methods.items()},
     }
-    has_own_code = ":" in config.generator or not all(m.is_built_in for m in methods.values())
+    own_code = [m.use for m in methods.values() if not m.is_built_in]
+    own_code += [] if config.generator in GENERATORS else [config.generator]
     code_folder = os.path.relpath(folder, study_folder(config.name).resolve())
     study = Study(
         config=resolved,
         cells=cells,
         methods=methods,
-        code_folder=code_folder if has_own_code else ".",
+        code_folder=code_folder if own_code else ".",
+        provenance={"code": {reference: code_hash(reference, folder) for reference in own_code}},
     )
     return Study.model_validate_json(study.model_dump_json(fallback=repr))
 
@@ -155,11 +157,9 @@ def _method(label: str, config: Config, folder: Path) -> StudyMethod:
 def _look_up(use: str, folder: Path) -> tuple[Any, type[BaseModel], Any]:
     """A method's kind, the model of its settings, and what stands for its code."""
     if use.endswith(".stan"):
-        from irtstudy.estimators.stan_compiler import flattened_source
-
         if not (folder / use).is_file():
             raise InputError(f"There is no file {folder / use}.")
-        return "stan", StanProgram, flattened_source(folder / use)
+        return "stan", StanProgram, source_of(use, folder)
     if ":" in use:
         model = arguments_model(load_function(use, folder), ("responses", "rng"))
         return "function", model, source_of(use, folder)
