@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from irtstudy.errors import InputError
-from irtstudy.estimators.methods import find_method, run_method
+from irtstudy.estimators.methods import run_method
 from irtstudy.estimators.result import Fit, Status
+from irtstudy.study.built_ins import built_in_settings
 from irtstudy.study.dataset import DataSet
 from irtstudy.study.fit_files import FitRow
 from irtstudy.study.layout import RESERVED_COLUMNS
@@ -73,11 +74,7 @@ def _run(
         return run_function(method, data, seed, code_folder)
     if method.kind == "stan":
         return run_stan(method, data, seed, code_folder)
-    model = find_method(method.use).settings
-    if "pattern" in data.given and "pattern" not in model.model_fields:
-        raise InputError(f"{method.use} fits the 2PL, and the generator gives a factor model.")
-    given = {key: value for key, value in data.given.items() if key in model.model_fields}
-    return run_method(method.use, data.responses, model(**method.settings | given), seed)
+    return run_method(method.use, data.responses, built_in_settings(method, data), seed)
 
 
 def _checked(fit: Fit, data: DataSet) -> Fit:

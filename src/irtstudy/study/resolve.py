@@ -13,7 +13,9 @@ from pydantic import BaseModel
 
 from irtstudy.errors import InputError
 from irtstudy.estimators.methods import METHODS, find_method
+from irtstudy.study.built_ins import built_in_settings
 from irtstudy.study.config import Config, StanProgram
+from irtstudy.study.dataset import DataSet
 from irtstudy.study.functions import arguments_model, load_function
 from irtstudy.study.generators import GENERATORS, find_generator, generate
 from irtstudy.study.layout import RESERVED_COLUMNS, study_folder
@@ -37,15 +39,17 @@ def resolve(raw: object, folder: Path) -> Study:
     design = respelled(config.design, model.model_fields)
     design = {key: _levels(key, value) for key, value in design.items()}
     _check_size(math.prod(map(len, design.values())), config)
-    methods = {label: _method(label, config, folder) for label in config.methods}
     factors = [key for key in _SIZES if key in model.model_fields or key in design]
     factors += [key for key in design if len(design[key]) > 1 and key not in factors]
+    factors = factors or list(_SIZES)  # figures need something to run along
     if clashes := RESERVED_COLUMNS.intersection(factors):
         raise InputError(f"design.{min(clashes)}: the tables use this name. Rename the argument.")
     crossed = (dict(zip(design, row, strict=True)) for row in itertools.product(*design.values()))
     cells = [_cell(values, factors, model, config, folder) for values in crossed]
     _check_distinct(cells)
     _give_each_factor_one_type(cells)
+    trial = generate(config.generator, cells[0].arguments, np.random.SeedSequence(0), folder)
+    methods = {label: _method(label, config, folder, trial) for label in config.methods}
 
     defaults = {key: [f.default] for key, f in model.model_fields.items() if not f.is_required()}
     resolved = config.model_dump(mode="json") | {
@@ -97,7 +101,7 @@ def _cell(
     n_persons, n_items = trial.responses.shape
     sizes = {"n_persons": n_persons, "n_items": n_items}
     levels = {
-        key: level if isinstance(level := complete[key], int | float | str) else values.get(key)
+        key: level if isinstance(level := complete.get(key), int | float | str) else values.get(key)
         for key in factors
     }
     levels |= {key: size for key, size in sizes.items() if levels.get(key, 0) is None}
@@ -134,7 +138,7 @@ def _seen(cells: list[Cell], factor: str) -> list[Any]:
     return list(dict.fromkeys(cell.levels[factor] for cell in cells))
 
 
-def _method(label: str, config: Config, folder: Path) -> StudyMethod:
+def _method(label: str, config: Config, folder: Path, trial: DataSet) -> StudyMethod:
     own = respelled(config.methods[label] or {}, ["use"])
     use, place = spelled(str(own.pop("use", label)), METHODS), f"methods.{label}"
     try:
@@ -143,15 +147,23 @@ def _method(label: str, config: Config, folder: Path) -> StudyMethod:
         raise InputError(f"{place}: {error}") from error
     shared = config.mcmc.model_dump() | {"engine": config.engine, "sem_engine": config.sem_engine}
     inherited = {key: value for key, value in shared.items() if key in model.model_fields}
+    chosen = inherited | respelled(own, model.model_fields)
+    # A function may require what the generator gives with each data set.
+    given = (
+        (trial.given.keys() & model.model_fields) - chosen.keys() if kind == "function" else set()
+    )
     with chdir(folder):
-        checked = validate(model, inherited | respelled(own, model.model_fields), place)
+        checked = validate(model, chosen | {key: trial.given[key] for key in given}, place)
     # A function's defaults are part of its source, and need not be JSON.
-    settings = checked.model_dump(mode="json", exclude_unset=kind == "function")
+    settings = checked.model_dump(mode="json", exclude=given, exclude_unset=kind == "function")
     if kind in ("function", "stan"):
         version = [version, named_files(settings.values(), folder), config.time_limit]
     name = re.sub(r"\W", "_", Path(use).name)
     key = f"{name}-{fingerprint(use, settings, version, config.keep_draws)}"
-    return StudyMethod(key=key, kind=kind, use=use, settings=settings)
+    method = StudyMethod(key=key, kind=kind, use=use, settings=settings)
+    if method.is_built_in:
+        built_in_settings(method, trial)
+    return method
 
 
 def _look_up(use: str, folder: Path) -> tuple[Any, type[BaseModel], Any]:
