@@ -78,6 +78,17 @@ def test_a_study_grows_and_shrinks_without_redoing_a_fit(tmp_path):
     assert "= 8 fits, 4 still to run" in run(tmp_path, changed, "--dry-run")
 
 
+@pytest.mark.parametrize(
+    ("options", "passed_on"),
+    [("", "--cores all"), ("--cores all", "--cores all"), ("-c1", "--cores 1"), ("-j 1", "-j 1")],
+)
+def test_run_keeps_to_the_cores_asked_for(monkeypatch, options, passed_on):
+    commands = []
+    monkeypatch.setattr("os.execv", lambda _, command: commands.append(" ".join(command)))
+    assert CliRunner().invoke(main, ["run", "quick", *options.split()]).exit_code == 0
+    assert commands[0].endswith(f"profiles/default {passed_on}")
+
+
 def test_status_counts_what_is_on_disk(tmp_path):
     folder = run_here(tmp_path, methods={"mml": None, "wlsmv": None})
     statuses = load_results(folder.path).fits.query("method == 'mml'")["status"].tolist()

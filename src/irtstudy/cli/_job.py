@@ -1,10 +1,10 @@
 """What the workflow's rules run. Each step imports only what it needs."""
 
-import gc
 import os
 import sys
 from pathlib import Path
 
+from irtstudy.cli import start_lean
 from irtstudy.errors import InputError
 from irtstudy.study.fitter import end_with
 from irtstudy.study.layout import StudyFolder, parse_batch
@@ -62,7 +62,7 @@ def report(path: Path) -> None:
 
 
 if __name__ == "__main__":
-    gc.set_threshold(50_000)  # imports make many objects and little garbage
+    start_lean()
     if parent := os.environ.get("IRTSTUDY_SNAKEMAKE_PID"):
         end_with(int(parent))
     step, study_path, *arguments = sys.argv[1:]
@@ -70,4 +70,3 @@ if __name__ == "__main__":
         globals()[step](Path(study_path), *arguments)
     except (InputError, OSError) as error:
         sys.exit(f"Error: {error}")
-    gc.freeze()  # spares a last sweep through numba's objects, a tenth of a short job

@@ -7,9 +7,13 @@ from irtstudy.cli._snakemake import snakemake_command
 from irtstudy.errors import InputError, did_you_mean
 
 
+def _cores(text: str) -> int | None:
+    return None if text == "all" else click.IntRange(min=1)(text)
+
+
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("config")
-@click.option("--cores", type=click.IntRange(min=1), help="Jobs at a time.  [default: all cores]")
+@click.option("--cores", "-c", type=_cores, metavar="N", help="Jobs at a time.  [default: all]")
 @click.option("--profile", help="`slurm`, or a folder with your own Snakemake profile.")
 @click.argument("snakemake_options", nargs=-1, type=click.UNPROCESSED)
 def run(
@@ -30,7 +34,7 @@ def run(
     if profile:
         is_bundled = profile == "slurm" and not Path(profile).is_dir()
         options += ["--profile", str(BUNDLE / "profiles" / profile) if is_bundled else profile]
-    elif not cores:
+    elif not (cores or any(option.startswith(("-j", "--jobs")) for option in options)):
         options += ["--cores", "all"]
     command = snakemake_command(path, cores, options)
     os.execv(command[0], command)

@@ -7,14 +7,20 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from irtstudy.reporting.style import BLACK, BLUE, PAGE_WIDTH, VERMILION, plain_log_ticks, styled
-from irtstudy.study.sample_size import LEAST_USABLE, SampleSize, Target, is_doubling
+from irtstudy.study.sample_size import (
+    LEAST_USABLE,
+    SampleSize,
+    Target,
+    has_enough_fits,
+    is_doubling,
+)
 
 
 @styled()
 def plan_figure(points: pd.DataFrame, target: Target, answer: SampleSize, title: str) -> Figure:
     figure = Figure(figsize=(PAGE_WIDTH * 0.75, 3.4))
     axes = figure.subplots()
-    is_usable = points["n_used"] >= LEAST_USABLE * points["n_total"]
+    is_usable = has_enough_fits(points)
     for rows, fill, label in (
         (points[is_usable], BLUE, "simulated, ± 2 SE"),
         (points[~is_usable], "white", f"under {LEAST_USABLE:.0%} usable fits"),

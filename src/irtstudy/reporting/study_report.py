@@ -15,6 +15,7 @@ from irtstudy.reporting.page import write_page
 from irtstudy.reporting.wording import level_name, protocol, quantity_name
 from irtstudy.study.claims.criteria import SCORES, Expectation, Quantity
 from irtstudy.study.claims.verdicts import Judgement, Verdict, judge
+from irtstudy.study.cost import in_words
 
 if TYPE_CHECKING:
     from irtstudy.study.results import Results
@@ -49,7 +50,7 @@ def write_report(results: "Results", path: Path) -> None:
         unusable=_unusable(results),
         worst=_worst(results),
         cost=_cost(fits),
-        cpu_time=_duration(fits["seconds"].sum()),
+        cpu_time=in_words(fits["seconds"].sum()),
         provenance=results.provenance,
         config_text=yaml.safe_dump(config, sort_keys=False, default_flow_style=None, width=90),
     )
@@ -171,9 +172,3 @@ def _cost(fits: pd.DataFrame) -> pd.DataFrame:
         "total seconds": seconds.sum(),
     }
     return pd.DataFrame(columns).reset_index()
-
-
-def _duration(seconds: float) -> str:
-    if seconds >= 3600:
-        return f"{seconds / 3600:,.1f} h"
-    return f"{seconds / 60:.1f} min" if seconds >= 60 else f"{seconds:.1f} s"

@@ -83,7 +83,7 @@ def sample_size(points: pd.DataFrame, target: Target) -> SampleSize:
         # near the crossing, where curvature matters least, and its slope from a wider range.
         distance = np.abs(np.log2(sizes / first))
         near, wide = distance <= 0.55, distance <= 1.05
-        if _is_usable(points)[wide].all() and wide.sum() > 1:
+        if has_enough_fits(points)[wide].all() and wide.sum() > 1:
             x, y = np.log(sizes), _excess(curves, target)
             slope = np.minimum(np.polyfit(x[wide], y[:, wide].T, 1)[0], -1e-3)
             log_size = x[near].mean() - y[:, near].mean(axis=1) / slope
@@ -123,7 +123,7 @@ def _crossing(points: pd.DataFrame, target: Target) -> float:
 def _crossings(points: pd.DataFrame, curves: np.ndarray, target: Target) -> np.ndarray:
     """Where each row of values last crosses the target, interpolated on log scales."""
     sizes = points["n_persons"].to_numpy()
-    is_usable, excess = _is_usable(points), _excess(curves, target)
+    is_usable, excess = has_enough_fits(points), _excess(curves, target)
     misses = ~(is_usable & (excess <= 0))
     crossings = np.where(misses[:, -1], np.inf, 0)
     for index in range(len(sizes) - 1):
@@ -134,7 +134,7 @@ def _crossings(points: pd.DataFrame, curves: np.ndarray, target: Target) -> np.n
     return crossings
 
 
-def _is_usable(points: pd.DataFrame) -> np.ndarray:
+def has_enough_fits(points: pd.DataFrame) -> np.ndarray:
     return (points["n_used"] >= LEAST_USABLE * points["n_total"]).to_numpy()
 
 
