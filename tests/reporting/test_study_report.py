@@ -162,3 +162,12 @@ def test_an_ordinal_study_has_its_own_figures_and_no_verdicts(tmp_path):
     page = page_of(results)
     assert "use: stochastic_pairwise, gamma: 0.1" in page
     assert "Verdicts" not in page and "MCMC" not in page
+
+
+def test_fixed_items_are_given_no_distribution(tmp_path):
+    design = {"n_persons": 50, "items": {"alpha": [1, 1], "beta": [0, 1]}}
+    results = constructed_study(tmp_path / "s", design=design, methods={"mml": None})
+    write_report(results, tmp_path / "report.html")
+    facts = (tmp_path / "report.html").read_text("utf-8").partition("The resolved config")[0]
+    assert "skewness: 0" in facts
+    assert "tau_alpha: 0.25" not in facts

@@ -16,6 +16,7 @@ from irtstudy.reporting.wording import level_name, protocol, quantity_name
 from irtstudy.study.claims.criteria import SCORES, Expectation, Quantity
 from irtstudy.study.claims.verdicts import Judgement, Verdict, judge
 from irtstudy.study.cost import in_words
+from irtstudy.study.two_pl import ITEM_DISTRIBUTION
 
 if TYPE_CHECKING:
     from irtstudy.study.results import Results
@@ -58,6 +59,8 @@ def write_report(results: "Results", path: Path) -> None:
 
 def _design(config: dict[str, Any], factors: list[str]) -> dict[str, Any]:
     design = config["design"]
+    if config["generator"] == "two_pl" and design.get("items", [None]) != [None]:
+        design = {k: v for k, v in design.items() if k in factors or k not in ITEM_DISTRIBUTION}
     crossed = {key: ", ".join(map(level_name, design[key])) for key in factors}
     fixed = ", ".join(
         f"{key}: {level_name(values[0])}"

@@ -9,7 +9,7 @@ from irtstudy.errors import InputError
 
 
 class FixedItems(BaseModel):
-    """Given as a table's file or a calibration's folder; stored as numbers, so replays need neither."""
+    """Given as a file or a calibration's folder; stored as numbers, so replays need neither."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 

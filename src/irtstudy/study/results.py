@@ -116,7 +116,6 @@ class Results:
             dtype=types | {"method": str, "versus": str},
             keep_default_na=False,
             na_values=[""],
-            float_precision="round_trip",  # levels are compared with those in study.json
         )
 
     def _summary(self, name: str) -> pd.DataFrame:

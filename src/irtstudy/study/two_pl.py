@@ -10,6 +10,9 @@ from irtstudy.errors import InputError
 from irtstudy.study.dataset import DataSet
 from irtstudy.study.fixed_items import FixedItems
 
+# The arguments whose place `items` takes.
+ITEM_DISTRIBUTION = ("mu_alpha", "mu_beta", "tau_alpha", "tau_beta", "rho")
+
 
 def two_pl(
     rng: np.random.Generator,
@@ -33,11 +36,9 @@ def two_pl(
     if items is not None:
         if n_items not in (None, len(items.alpha)):
             raise InputError(f"n_items is {n_items}, but items has {len(items.alpha)} rows.")
-        drawn = dict(
-            mu_alpha=mu_alpha, mu_beta=mu_beta, tau_alpha=tau_alpha, tau_beta=tau_beta, rho=rho
-        )
+        drawn = zip(ITEM_DISTRIBUTION, (mu_alpha, mu_beta, tau_alpha, tau_beta, rho), strict=True)
         defaults = signature(two_pl).parameters
-        if idle := [name for name, value in drawn.items() if value != defaults[name].default]:
+        if idle := [name for name, value in drawn if value != defaults[name].default]:
             raise InputError(f"{idle[0]} has no effect when items are fixed. Remove one of them.")
         truth = {"alpha": np.array(items.alpha), "beta": np.array(items.beta)}
     elif n_items is None:
