@@ -35,6 +35,7 @@ def bundled(name):
         ({"methods": {"centered_cauchy": {"scael": 2}}}, "cauchy.scael: .* Did you mean 'scale'"),
         ({"methods": {"centered_cauchy": {"scale": -1}}}, "scale: should be greater than 0"),
         ({"methods": {"WLSVM": None}}, "Did you mean 'wlsmv'"),
+        ({"time_limit": float("inf")}, "time_limit: should be a finite number"),
         ({"Seed": 4}, "'seed' occurs twice"),
         (
             {"generator": "ordinal_factor", "design": {"n_persons": 50, "thresholds": [-1, 1]}},

@@ -14,6 +14,10 @@ def coins(rng, wrong: int = 0):
     return DataSet(rng.choice([wrong, 1], (30, 4)), {}, {"scale": 9})
 
 
+def faulty(rng, fault: str):
+    return {"empty": DataSet(np.eye(0), {}), "text": DataSet([["a"]], {})}[fault]
+
+
 def scaled(responses, rng, scale: float):
     return {"scale": scale}
 
@@ -41,3 +45,16 @@ def test_a_required_argument_may_be_given_and_a_design_may_be_empty(tmp_path):
     results = load_results(run_here(tmp_path, **config(methods={f"{HERE}:scaled": None})).path)
     assert results.parameters["estimate"].tolist() == [9]
     assert (layout_of(results).along, layout_of(results).levels) == ("n_persons", [30])
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ("other", r"faulty failed: KeyError: 'other', in line \d+, `return \{"),
+        ("text", "in its DataSet, which needs numbers"),
+        ("empty", r"persons x items responses, not \(0, 0\)"),
+    ],
+)
+def test_a_generator_s_fault_is_named(tmp_path, fault, message):
+    with pytest.raises(InputError, match=message):
+        resolve(TINY | config(generator=f"{HERE}:faulty", design={"fault": fault}), tmp_path)

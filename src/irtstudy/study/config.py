@@ -30,7 +30,9 @@ class StanProgram(Mcmc):
 class Config(BaseModel):
     """A simulation study."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
+    )
 
     name: Name = Field(description="results go to results/<name>/")
     seed: int = Field(20200401, ge=0)

@@ -1,6 +1,8 @@
 """The registry of data generators, and `simulate`."""
 
 import json
+import sys
+import traceback
 from collections.abc import Callable
 from contextlib import chdir
 from dataclasses import dataclass
@@ -53,14 +55,32 @@ def generate(
     function = find_generator(name, folder)
     with chdir(folder):
         arguments = validate(arguments_model(function, ("rng",)), design, "design")
-        return _tidy(function(np.random.default_rng(seed), **dict(arguments)), name)
+        try:
+            return _tidy(function(np.random.default_rng(seed), **dict(arguments)), name)
+        except InputError:
+            raise
+        except Exception as error:
+            if name in GENERATORS:
+                raise
+            raise InputError(f"{name} failed: {_described(error, function)}") from error
+
+
+def _described(error: Exception, function: Callable[..., Any]) -> str:
+    """The error, and the last line of the function's file that led to it."""
+    frames = traceback.extract_tb(error.__traceback__)
+    file = getattr(sys.modules.get(function.__module__), "__file__", None)
+    own = [frame for frame in frames if frame.filename == file]
+    place = (
+        f"line {own[-1].lineno}, `{own[-1].line}`" if own else "its DataSet, which needs numbers"
+    )
+    return f"{type(error).__name__}: {error}, in {place}."
 
 
 def _tidy(data: object, name: str) -> DataSet:
     if not isinstance(data, DataSet):
         raise InputError(f"{name} must return an irtstudy.DataSet, not {type(data).__name__}.")
     responses = np.ascontiguousarray(data.responses, dtype=float)
-    if responses.ndim != 2:
+    if responses.ndim != 2 or not responses.size:
         raise InputError(f"{name} must give persons x items responses, not {responses.shape}.")
     truth = {key: np.asarray(value, dtype=float).ravel() for key, value in data.truth.items()}
     given = json.loads(json.dumps(data.given, default=lambda array: array.tolist()))
