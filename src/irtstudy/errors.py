@@ -2,10 +2,16 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from numbers import Integral
 
 
 class InputError(ValueError):
     """Bad input. The message names the place and the fix; commands print it with no traceback."""
+
+
+def check_seed(seed: object) -> None:
+    if not isinstance(seed, Integral) or int(seed) < 0:
+        raise InputError(f"seed is a whole number from 0, not {seed!r}.")
 
 
 def did_you_mean(word: str, valid: Iterable[str]) -> str:

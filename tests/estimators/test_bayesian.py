@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -78,6 +80,10 @@ def test_one_dead_stan_chain_fails_the_fit(tmp_path, monkeypatch):
     fit = run_method("nonhierarchical", y, settings, SEED)
     assert (fit.status, fit.estimates) == (Status.FAILED, {})
     assert fit.reason.startswith("a chain failed")
+
+    monkeypatch.setattr("shutil.disk_usage", lambda folder: SimpleNamespace(free=0))
+    with pytest.raises(OSError, match="No space"):
+        run_method("nonhierarchical", y, settings, SEED)
 
 
 @pytest.mark.usefixtures("cmdstan")

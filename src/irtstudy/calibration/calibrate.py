@@ -21,7 +21,7 @@ from irtstudy.calibration.item_table import MISKEYED, item_table, items_not_to_f
 from irtstudy.calibration.persons import person_columns
 from irtstudy.calibration.result import Calibration
 from irtstudy.calibration.stored import StoredCalibration, StoredItem
-from irtstudy.errors import InputError
+from irtstudy.errors import InputError, check_seed
 from irtstudy.estimators.methods import find_method
 from irtstudy.estimators.result import Estimate, Fit, Status
 from irtstudy.estimators.sampling import HYPERPARAMETERS
@@ -105,8 +105,9 @@ def calibrate_frame(
     cores: int | None,
     progress: bool,
 ) -> Calibration:
-    if seed < 0 or (cores is not None and cores < 1):
-        raise InputError("The seed must be 0 or more, and cores 1 or more.")
+    check_seed(seed)
+    if cores is not None and cores < 1:
+        raise InputError(f"cores is 1 or more, not {cores}.")
     unfit = items_not_to_fit(frame)
     names = [name for name in frame if name not in unfit]
     everyone = frame[names].to_numpy()

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from pydantic import ValidationError
 from tqdm import tqdm
 
 from irtstudy.errors import InputError
@@ -15,6 +14,7 @@ from irtstudy.estimators.diagnostics import effective_sample_size
 from irtstudy.estimators.methods import find_method, run_method
 from irtstudy.estimators.result import Fit, Runtime, Status
 from irtstudy.estimators.settings import Settings
+from irtstudy.validation import validate
 
 DEFAULT_METHOD, CENTERED_TWIN = "noncentered_cauchy", "centered_cauchy"
 TARGET_RHAT, TARGET_ESS = 1.01, 400
@@ -46,15 +46,8 @@ def checked_settings(method: str | None, given: dict[str, Any]) -> Settings:
             raise InputError(f"{method} draws no chains, so --{next(iter(given))} does not apply.")
         return entry.settings()
     values = _DEFAULTS | given
-    try:
-        kept_all = entry.settings(**{"thin": 1} | values).model_dump()
-        return entry.settings(
-            **{"thin": max(1, kept_all["iterations"] // _KEPT_PER_CHAIN)} | values
-        )
-    except ValidationError as error:
-        problem = error.errors()[0]
-        place = "".join(f"--{name}: " for name in problem["loc"])
-        raise InputError(f"{place}{problem['msg'].removeprefix('Value error, ')}.") from None
+    iterations = validate(entry.settings, {"thin": 1} | values).model_dump()["iterations"]
+    return validate(entry.settings, {"thin": max(1, iterations // _KEPT_PER_CHAIN)} | values)
 
 
 def fit_responses(

@@ -9,7 +9,7 @@ import pandas as pd
 
 from irtstudy.calibration.item_table import estimate_columns
 from irtstudy.calibration.stored import StoredCalibration, load_calibration
-from irtstudy.errors import InputError
+from irtstudy.errors import InputError, check_seed
 from irtstudy.estimators.scoring import imputed_scores
 from irtstudy.numerics.trait_posterior import posterior_draws
 from irtstudy.reading.formats import Source
@@ -45,6 +45,7 @@ def score(
         stored = calibration.stored.trusted()
     reader = _matching_reader(stored, responses, reading)
     alpha, beta = stored.parameters(reader.items, imputed=not fixed_items)
+    check_seed(seed)
     rng = np.random.default_rng(seed)
     # All persons share a column's item parameters, so that their mean varies as it should.
     chosen = np.resize(rng.permutation(len(alpha)), plausible_values)

@@ -1,6 +1,9 @@
 """The reference engine: Stan programs, through cmdstanpy."""
 
+import errno
 import logging
+import os
+import shutil
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -70,10 +73,12 @@ def sample(
                 output_dir=folder,
                 show_progress=False,
             )
-        except RuntimeError as error:
+            variables, statistics = fit.stan_variables(), fit.method_variables()
+        except (RuntimeError, ValueError) as error:
+            # CmdStan does not notice a full disk, which is no fault of the method.
+            if shutil.disk_usage(folder).free < 1_000_000:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), folder) from error
             raise SamplingError(f"a chain failed: {error}") from error
-        variables = fit.stan_variables()
-        statistics = fit.method_variables()
     runtime.progress(1.0)
 
     shape = (mcmc.chains, mcmc.kept, -1)

@@ -11,7 +11,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from irtstudy.errors import InputError, did_you_mean
+from irtstudy.errors import InputError, check_seed, did_you_mean
 from irtstudy.estimators.ordinal.correlations import polychoric_correlations
 from irtstudy.estimators.ordinal.least_squares import fit_least_squares
 from irtstudy.estimators.ordinal.pairwise import fit_pairwise
@@ -35,7 +35,7 @@ from irtstudy.numerics.polychoric import MOST_CATEGORIES
 from irtstudy.reading.formats import Source
 from irtstudy.reading.reader import ResponseReader
 from irtstudy.reading.table import listed
-from irtstudy.study.validation import validate
+from irtstudy.validation import validate
 
 MAX_CATEGORIES_IN_ALL = 4500
 # Each estimator, and the two columns of its trace.
@@ -144,8 +144,7 @@ def _settings(estimator: str, se: bool, seed: int, gamma: float | None) -> dict[
         if gamma is not None:
             raise InputError(f"gamma is a setting of stochastic_pairwise, not of {estimator}.")
         return settings
-    if not isinstance(seed, int | np.integer) or seed < 0:
-        raise InputError(f"seed is a whole number from 0, not {seed!r}.")
+    check_seed(seed)
     chosen = validate(Stochastic, {} if gamma is None else {"gamma": gamma})
     return settings | {"gamma": chosen.gamma, "seed": int(seed)}
 

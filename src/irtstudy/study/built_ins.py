@@ -7,7 +7,7 @@ from irtstudy.estimators.methods import find_method
 from irtstudy.estimators.settings import Settings
 from irtstudy.study.dataset import DataSet
 from irtstudy.study.record import StudyMethod
-from irtstudy.study.validation import validate
+from irtstudy.validation import validate
 
 
 def built_in_settings(method: StudyMethod, data: DataSet) -> Settings:

@@ -14,7 +14,7 @@ import numpy as np
 from irtstudy.errors import InputError, did_you_mean
 from irtstudy.study.dataset import DataSet
 from irtstudy.study.functions import arguments_model, load_function
-from irtstudy.study.validation import validate
+from irtstudy.validation import validate
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from irtstudy.errors import InputError
 from irtstudy.study.config import read_config
 from irtstudy.study.layout import StudyFolder
 from irtstudy.study.record import Study
-from irtstudy.study.validation import respelled
+from irtstudy.validation import respelled
 
 _REPLACED = ("study.json", "summaries", "tables", "figures", "report.html")
 

@@ -19,7 +19,7 @@ from irtstudy.study.fitting import Outcome, attempt, shortened, to_row
 from irtstudy.study.layout import StudyFolder
 from irtstudy.study.record import Cell, Study, StudyMethod
 from irtstudy.study.summaries import read_summary, summarise_parameter
-from irtstudy.study.validation import spelled
+from irtstudy.validation import spelled
 
 _MONTE_CARLO_ERRORS = 4.5
 _ROUNDING = 1e-4

@@ -21,7 +21,7 @@ from irtstudy.study.generators import GENERATORS, find_generator, generate
 from irtstudy.study.layout import RESERVED_COLUMNS, study_folder
 from irtstudy.study.record import Cell, Study, StudyMethod, fingerprint
 from irtstudy.study.user_source import code_hash, named_files, source_of
-from irtstudy.study.validation import respelled, spelled, validate
+from irtstudy.validation import respelled, spelled, validate
 
 MAX_CELLS = 1_000
 MAX_FITS = 1_000_000
