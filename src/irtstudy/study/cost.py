@@ -15,9 +15,9 @@ def fit_seconds(cell: Cell, method: StudyMethod) -> float:
         return seconds * 10 if method.settings.get("sem_engine") == "semopy" else seconds
     settings = method.settings
     if settings.get("engine") == "numba":
-        microseconds = 0.35 + 0.003 * n + 0.00003 * n * k
+        microseconds = 0.1 + 0.0034 * n + 0.0125 * k + 0.000075 * n * k
     else:
-        microseconds = 15 + 0.03 * n * k
+        microseconds = 15 + 0.04 * n * k
     iterations = settings["chains"] * (settings["warmup"] + settings["iterations"])
     leapfrogs = 60 if method.use.startswith("noncentered") else 30
     return 0.02 + iterations * leapfrogs * microseconds / 1e6
