@@ -12,7 +12,7 @@ from irtstudy.study.ownership import claim_folder
 from irtstudy.study.progress import Progress
 from irtstudy.study.resolve import resolve
 from irtstudy.study.schedule import Schedule
-from irtstudy.study.validation import respelled
+from irtstudy.validation import respelled
 
 
 @contextmanager
