@@ -36,6 +36,8 @@ validate: install
 	"$(BIN)/python" -m validation.sbc
 	"$(BIN)/python" -m validation.engines
 	"$(BIN)/python" -m validation.score_coverage
+	"$(BIN)/irtstudy" install peers
+	"$(BIN)/python" -m validation.admissibility
 
 # TOPICS="samplers mml" measures only those.
 bench: .venv/requirements-bench.installed
