@@ -1,4 +1,4 @@
-# The study of König, Spoden and Frey (2019), exactly. README.md explains each key.
+# The study of König, Spoden and Frey (2020), exactly. README.md explains each key.
 name: paper
 seed: 20200401
 replications: 100

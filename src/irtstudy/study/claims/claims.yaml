@@ -1,4 +1,4 @@
-# The findings of König, Spoden and Frey (2019), in our words, each with the criterion that
+# The findings of König, Spoden and Frey (2020), in our words, each with the criterion that
 # decides it. The criteria were fixed before the study was run. docs/claims.md explains the keys.
 
 groups:
