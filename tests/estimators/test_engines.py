@@ -92,11 +92,8 @@ def test_posterior_agrees_with_the_reference(method, engine, shared, request):
     y = np.loadtxt(folder / "sim_n50_k25.csv", delimiter=",", skiprows=1)
     references = json.loads((folder / "sim_n50_k25.json").read_text())
     reference = references["non" + method if method.startswith("centered") else method]
-    length = {"warmup": 1000, "iterations": 2500}
-    # Stan is slow, and only the two posteriors with a funnel need that many draws.
-    if engine == "stan" and method not in ("centered_cauchy", "centered_exponential"):
-        length = {"warmup": 250, "iterations": 750}
-    settings = METHODS[method].settings(engine=engine, thin=1, **length)
+    # As many draws as the reference has. Fewer leave the SD of a skewed posterior too uncertain.
+    settings = METHODS[method].settings(engine=engine, warmup=1000, iterations=2500, thin=1)
 
     draws = run_method(method, y, settings, np.random.SeedSequence(7)).draws
 
