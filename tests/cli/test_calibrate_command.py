@@ -108,7 +108,12 @@ def test_an_inadmissible_fit_still_gets_its_report(method):
 def test_an_interrupted_run_leaves_nothing(interruption):
     write_exam(1000)
     command = shlex.split("-um irtstudy calibrate exam.csv --out exam --iterations 500000")
-    with subprocess.Popen([sys.executable, *command], stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        [sys.executable, *command],
+        stdout=subprocess.PIPE,
+        # Tests started in a shell's background inherit an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
         assert b"1,000 persons" in process.stdout.readline()
         process.send_signal(interruption)
     assert process.returncode and [path.name for path in Path().iterdir()] == ["exam.csv"]
