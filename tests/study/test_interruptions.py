@@ -1,5 +1,6 @@
 """Whatever stops a run, the same command finishes it with the same tables."""
 
+import base64
 import os
 import random
 import resource
@@ -45,6 +46,15 @@ def test_a_killed_run_resumes(tmp_path, undisturbed, trial):
     process.stdout.close()
     run(tmp_path, {"batch_size": 2}, *OPTIONS)
     assert tables(tmp_path / "results/tiny") == expected
+
+
+def test_a_kill_between_a_files_last_byte_and_snakemakes_note_of_it(tmp_path):
+    run(tmp_path, None, "--cores", "1", "--until", "generate")
+    [data] = tmp_path.glob("results/tiny/data/*/*.npz")
+    marker = base64.urlsafe_b64encode(bytes(data.relative_to(tmp_path))).decode()
+    (tmp_path / ".snakemake/incomplete" / marker).write_text('{"external_jobid": null}')
+    run(tmp_path)
+    assert (tmp_path / "results/tiny/tables/performance.csv").exists()
 
 
 def test_a_second_run_is_refused_and_no_job_outlives_the_first(tmp_path):

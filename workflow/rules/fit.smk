@@ -20,7 +20,7 @@ rule prepare:
 rule fit_bayesian:
     """Fit one method to a batch of one cell's data sets."""
     input:
-        ancient(schedule.fit_inputs),
+        schedule.fit_inputs,
     output:
         f"{RESULTS}/fits/{{cell}}/{{method}}/{{batch}}.parquet",
     log:

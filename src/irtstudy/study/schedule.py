@@ -48,12 +48,13 @@ class Schedule:
 
     def fit_inputs(self, wildcards: Any) -> list[str]:
         cell, method, batch = self._job(wildcards)
+        if not self._fit_batches(cell, method).get(batch, True):
+            # Nothing may redo a stored fit. `ancient` inputs will not do: when Snakemake remakes
+            # one after a kill, it skips every job downstream, finished or not.
+            return []
         files = self.folder.data(cell)
         size = min(_LONGEST_BATCH, max(1, _RESPONSES_PER_FILE // math.prod(cell.shape)))
-        data = {b: new for b, new in self._cover(files, size).items() if overlap(b, batch)}
-        if not self._fit_batches(cell, method).get(batch, True):
-            # Snakemake would redo a stored fit if it had to make any of its inputs.
-            return [str(files.path(b)) for b, is_new in data.items() if not is_new]
+        data = [b for b in self._cover(files, size) if overlap(b, batch)]
         ready = self.folder.path / "logs" / "ready" / _group(method)
         return [*(str(files.path(b)) for b in data), str(ready)]
 
