@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 from irtstudy import InputError
-from irtstudy.output import check_output_folder, output_folder, write_csv, write_json
+from irtstudy.output import write_csv, write_json
+from irtstudy.output_folder import check_output_folder, output_folder
 
 
 def test_text_stays_text_in_a_spreadsheet(tmp_path):

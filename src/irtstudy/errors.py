@@ -1,6 +1,6 @@
-"""The error that users can mend themselves."""
+"""The error that users can mend themselves, and the pieces of its messages."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from numbers import Integral
 
@@ -14,8 +14,17 @@ def check_seed(seed: object) -> None:
         raise InputError(f"seed is a whole number from 0, not {seed!r}.")
 
 
+def offer_nearest(word: str, valid: Iterable[str]) -> str:
+    nearest = get_close_matches(word, list(valid), n=1, cutoff=0)
+    return f"Did you mean '{nearest[0]}'?" if nearest else ""
+
+
 def did_you_mean(word: str, valid: Iterable[str]) -> str:
     """A sentence that offers the valid word nearest to a misspelt one, then all of them."""
     choices = list(valid)
-    nearest = get_close_matches(word, choices, n=1, cutoff=0)
-    return f"Did you mean '{nearest[0]}'? Valid: {', '.join(choices)}." if nearest else ""
+    return f"{offer_nearest(word, choices)} Valid: {', '.join(choices)}." if choices else ""
+
+
+def listed(names: Sequence[str], most: int = 12) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

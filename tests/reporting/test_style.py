@@ -5,7 +5,8 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from irtstudy.estimators.methods import METHODS
-from irtstudy.reporting.style import method_styles, plain_log_ticks, png_bytes, save_figure, styled
+from irtstudy.reporting.method_styles import method_styles
+from irtstudy.reporting.style import plain_log_ticks, png_bytes, save_figure, styled
 
 
 @styled()

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from irtstudy import DataSet, InputError, load_results
-from irtstudy.reporting.facets import layout_of
+from irtstudy.reporting.panels import layout_of
 from irtstudy.study.built_ins import built_in_settings
 from irtstudy.study.resolve import resolve
 from tests.studies import TINY, run_here

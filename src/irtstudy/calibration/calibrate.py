@@ -21,14 +21,13 @@ from irtstudy.calibration.item_table import MISKEYED, item_table, items_not_to_f
 from irtstudy.calibration.persons import person_columns
 from irtstudy.calibration.result import Calibration
 from irtstudy.calibration.stored import StoredCalibration, StoredItem
-from irtstudy.errors import InputError, check_seed
+from irtstudy.errors import InputError, check_seed, listed
 from irtstudy.estimators.methods import find_method
 from irtstudy.estimators.result import Estimate, Fit, Status
 from irtstudy.estimators.sampling import HYPERPARAMETERS
 from irtstudy.estimators.scoring import choose_imputations, item_draws, two_stage_scores
 from irtstudy.reading.formats import Source
 from irtstudy.reading.reader import ResponseReader
-from irtstudy.reading.table import listed
 
 MAX_ITEMS = 1000
 MAX_CELLS = 50_000_000

@@ -10,6 +10,7 @@ from statistics import NormalDist
 
 import numpy as np
 
+from irtstudy.numerics.item_curve import chance_of_right
 from irtstudy.numerics.trait_posterior import posterior_draws
 
 REPLICATIONS = 200
@@ -86,11 +87,6 @@ def check_model(
             product / np.sqrt(squares * squares.T),
             product / np.sqrt(spread),
         )
-
-
-def chance_of_right(theta: np.ndarray, alpha: np.ndarray, beta: np.ndarray) -> np.ndarray:
-    """The 2PL's curve, in a form that cannot overflow."""
-    return 0.5 + 0.5 * np.tanh(0.5 * alpha * (theta - beta))
 
 
 def _replications(

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from irtstudy.errors import InputError
-from irtstudy.reading.table import listed
+from irtstudy.errors import InputError, listed
 
 
 def check_design(responses: np.ndarray, names: list[str], is_bayesian: bool) -> list[str]:

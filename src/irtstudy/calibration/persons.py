@@ -9,12 +9,11 @@ import pandas as pd
 
 from irtstudy.calibration.item_table import estimate_columns
 from irtstudy.calibration.stored import StoredCalibration, load_calibration
-from irtstudy.errors import InputError, check_seed
+from irtstudy.errors import InputError, check_seed, listed
 from irtstudy.estimators.scoring import imputed_scores
 from irtstudy.numerics.trait_posterior import posterior_draws
 from irtstudy.reading.formats import Source
 from irtstudy.reading.reader import ResponseReader
-from irtstudy.reading.table import listed
 
 if TYPE_CHECKING:
     from irtstudy.calibration.result import Calibration

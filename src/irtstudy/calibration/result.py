@@ -12,7 +12,8 @@ import pandas as pd
 from irtstudy.calibration.checks import Checks
 from irtstudy.calibration.stored import FILE_NAME, FORMAT_VERSION, StoredCalibration
 from irtstudy.estimators.result import Fit, Status
-from irtstudy.output import SUMMARY, check_output_folder, output_folder, write_csv, write_json
+from irtstudy.output import write_csv, write_json
+from irtstudy.output_folder import SUMMARY, check_output_folder, output_folder
 from irtstudy.reading.reader import Summary
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from irtstudy.cli import start_lean
 from irtstudy.errors import InputError
-from irtstudy.study.fitter import end_with
 from irtstudy.study.layout import StudyFolder, parse_batch
+from irtstudy.study.lifetime import end_with
 
 
 def prepare(path: Path, *methods: str) -> None:

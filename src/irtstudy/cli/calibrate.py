@@ -44,7 +44,7 @@ def calibrate(
     """
     from irtstudy.calibration.calibrate import calibrate_frame, read_within_limits
     from irtstudy.calibration.result import DRAWS, REPORT
-    from irtstudy.output import check_output_folder, output_folder
+    from irtstudy.output_folder import check_output_folder, output_folder
     from irtstudy.reading.reader import ResponseReader
 
     check_output_folder(out, force, file)

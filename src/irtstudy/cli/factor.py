@@ -34,7 +34,8 @@ def factor(file: Path, model: str, out: Path, force: bool, **options: Any) -> No
     converge, the files say so and the exit status is 1.
     """
     from irtstudy.factor_analysis.fitting import factor as fit_factors
-    from irtstudy.output import check_output_folder, output_folder, write_csv, write_json
+    from irtstudy.output import write_csv, write_json
+    from irtstudy.output_folder import check_output_folder, output_folder
     from irtstudy.reporting.factor_report import write_factor_report
 
     check_output_folder(out, force, file)

@@ -11,9 +11,10 @@ import numpy as np
 from scipy.linalg import cho_solve
 from scipy.special import expit, ndtri
 
-from irtstudy.estimators.asymptotic import cholesky, inverse, two_pl_estimates
+from irtstudy.estimators.asymptotic import two_pl_estimates
 from irtstudy.estimators.result import Fit, Runtime, Status
 from irtstudy.estimators.settings import Settings
+from irtstudy.numerics.positive_definite import cholesky, inverse
 
 # An item this steep is a step function at the nodes' spacing, and its slope has no estimate.
 LARGEST_SLOPE = 10.0

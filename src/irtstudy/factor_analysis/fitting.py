@@ -11,7 +11,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from irtstudy.errors import InputError, check_seed, did_you_mean
+from irtstudy.errors import InputError, check_seed, did_you_mean, listed, offer_nearest
 from irtstudy.estimators.ordinal.correlations import polychoric_correlations
 from irtstudy.estimators.ordinal.least_squares import fit_least_squares
 from irtstudy.estimators.ordinal.pairwise import fit_pairwise
@@ -34,7 +34,6 @@ from irtstudy.factor_analysis.spool import Spool
 from irtstudy.numerics.polychoric import MOST_CATEGORIES
 from irtstudy.reading.formats import Source
 from irtstudy.reading.reader import ResponseReader
-from irtstudy.reading.table import listed
 from irtstudy.validation import validate
 
 MAX_CATEGORIES_IN_ALL = 4500
@@ -153,7 +152,7 @@ def _refuse_unknown_items(reader: ResponseReader, spec: Specification) -> None:
     if not reader.absent:
         return
     item, *others = reader.absent
-    offer = did_you_mean(item, set(reader.names) - set(reader.items)).partition(" Valid")[0]
+    offer = offer_nearest(item, set(reader.names) - set(reader.items))
     also = f" Also missing: {listed(others)}." if others else ""
     raise InputError(f"{spec.places[item]}: the data have no answers to '{item}'. {offer}{also}")
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from irtstudy.errors import listed
 from irtstudy.estimators.ordinal.solution import Solution, Verdict
 from irtstudy.estimators.ordinal.tables import PairTables
 from irtstudy.factor_analysis.specification import Specification
-from irtstudy.reading.table import listed
 
 _ADVICE = {
     "constant item": "Fewer than two different answers to {items}. Take them out of the model.",

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from irtstudy.errors import InputError
-from irtstudy.reading.table import folded, listed, words
+from irtstudy.errors import InputError, listed
+from irtstudy.reading.table import folded, words
 
 
 def key_answers(key: Any) -> list[str]:

@@ -10,9 +10,9 @@ from itertools import groupby
 import numpy as np
 import pyarrow as pa
 
-from irtstudy.errors import InputError
+from irtstudy.errors import InputError, listed
 from irtstudy.reading.cells import STRAY, Coding, as_number
-from irtstudy.reading.table import Table, find_name, folded, listed
+from irtstudy.reading.table import Table, find_name, folded
 from irtstudy.reading.vocabulary import distinct
 
 ID_NAME = re.compile(

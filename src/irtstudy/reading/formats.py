@@ -14,9 +14,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from irtstudy.errors import InputError
+from irtstudy.errors import InputError, listed
 from irtstudy.reading.header import HEAD_ROWS, find_header, skipped_note
-from irtstudy.reading.table import BATCH_CELLS, Batch, Table, as_text, find_name, listed
+from irtstudy.reading.table import BATCH_CELLS, Batch, Table, as_text, find_name
 from irtstudy.reading.text_files import delimited, fixed_width, item_names
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | np.ndarray

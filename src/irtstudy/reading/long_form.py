@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from irtstudy.errors import InputError
+from irtstudy.errors import InputError, listed
 from irtstudy.reading.columns import ID_NAME
-from irtstudy.reading.table import BATCH_CELLS, Batch, Table, find_name, folded, listed, text_column
+from irtstudy.reading.table import BATCH_CELLS, Batch, Table, find_name, folded, text_column
 
 MAX_LONG_CELLS = 200_000_000
 _ITEM_NAMES = ("item", "item_id", "itemid", "item id", "question")

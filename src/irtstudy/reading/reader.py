@@ -9,14 +9,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from irtstudy.errors import InputError
+from irtstudy.errors import InputError, listed
 from irtstudy.reading import columns as roles
 from irtstudy.reading.answer_key import are_in_natural_order, key_answers, key_by_item
 from irtstudy.reading.cells import STRAY, Coding, doubtful_code
 from irtstudy.reading.formats import Source, open_table
 from irtstudy.reading.ids import refuse_repeated_ids, refuse_summary_rows
 from irtstudy.reading.long_form import long_columns, widen
-from irtstudy.reading.table import Batch, find_name, folded, listed, text_column, words
+from irtstudy.reading.table import Batch, find_name, folded, text_column, words
 from irtstudy.reading.vocabulary import distinct
 
 MAX_CELLS_IN_MEMORY = 500_000_000

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from irtstudy.errors import InputError, did_you_mean
+from irtstudy.errors import InputError, listed, offer_nearest
 
 BATCH_CELLS = 4_000_000
 MAX_COLUMNS = 10_000
@@ -57,13 +57,8 @@ def find_name(name: str, names: Sequence[str], option: str) -> int:
     for index, candidate in enumerate(names):
         if folded(candidate) == folded(name):
             return index
-    offer = did_you_mean(name, names).partition(" Valid")[0]
+    offer = offer_nearest(name, names)
     raise InputError(f"{option}: there is no '{name}'. {offer} The names are {listed(names)}.")
-
-
-def listed(names: Sequence[str], most: int = 12) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
 
 
 def words(value: Any) -> list[str]:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.figure import Figure
 
-from irtstudy.calibration.checks import chance_of_right
 from irtstudy.calibration.result import Calibration
 from irtstudy.estimators.result import INTERVAL
 from irtstudy.estimators.scoring import item_draws
+from irtstudy.numerics.item_curve import chance_of_right
 from irtstudy.reporting.style import BLUE, GREY, PAGE_WIDTH, VERMILION, styled
 
 REACH = 3.5

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from irtstudy.reporting.facets import cell_title, in_cell, layout_of, styles_in
+from irtstudy.reporting.panels import cell_title, in_cell, layout_of, styles_in
 from irtstudy.reporting.sheet import label_axes, sheet
 from irtstudy.reporting.style import plain_log_ticks, styled
 

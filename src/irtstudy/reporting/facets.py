@@ -11,16 +11,25 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from irtstudy.reporting.method_styles import MethodStyle
+from irtstudy.reporting.panels import (
+    LETTERS_PER_INCH,
+    Layout,
+    cell_title,
+    in_cell,
+    layout_of,
+    styles_in,
+    title_lines,
+)
 from irtstudy.reporting.series import draw_series, off_scale_methods, scale_limits
-from irtstudy.reporting.sheet import NARROW_GAP, inches, label_axes, panel_width, sheet
-from irtstudy.reporting.style import MethodStyle, method_styles, styled
+from irtstudy.reporting.sheet import NARROW_GAP, inches, label_axes, sheet
+from irtstudy.reporting.style import styled
 from irtstudy.reporting.wording import cell_name, factor_label, level_name, shorten
 
 if TYPE_CHECKING:
     from irtstudy.study.results import Results
 
 MOST_FACETS = 12
-_LETTERS_PER_INCH = 15
 _APART = 0.06  # inches between methods at one level
 _REFERENCES = {"bias": 0.0, "coverage": 0.95}
 _POSSIBLE = {"bias": (-np.inf, np.inf), "coverage": (0, 1)}  # other measures are not negative
@@ -33,33 +42,6 @@ class Row:
     parameter: str
     measure: str
     label: str
-
-
-@dataclass(frozen=True)
-class Layout:
-    along: str
-    levels: list[Any]
-    facets: list[dict[str, Any]]
-    fixed: dict[str, Any]
-
-
-def layout_of(results: "Results") -> Layout:
-    """The first factor that varies goes along x; the others that vary make the facets."""
-    cells = results.performance[results.factors].drop_duplicates()
-    varying = [factor for factor in results.factors if cells[factor].nunique(dropna=False) > 1]
-    along, *across = varying or results.factors[:1]
-    levels = cells[along].drop_duplicates()
-    if pd.api.types.is_numeric_dtype(levels):
-        levels = levels.sort_values()
-    facets = cells[across].drop_duplicates().to_dict("records") if across else [{}]
-    fixed = cells.drop(columns=[along, *across]).head(1).to_dict("list")
-    return Layout(along, levels.tolist(), facets, {key: value for key, (value,) in fixed.items()})
-
-
-def in_cell(table: pd.DataFrame, values: dict[str, Any]) -> pd.DataFrame:
-    for factor, value in values.items():
-        table = table[table[factor].isin([value])]
-    return table
 
 
 @styled()
@@ -93,27 +75,6 @@ def facet_figure(
             label_axes(axes, x_label, row.label if own_scale else "")
             axes.set_title(cell_title(facet, axes), pad=4)
     return figure
-
-
-def styles_in(results: "Results", table: pd.DataFrame) -> dict[str, MethodStyle]:
-    """The styles of the methods in `table`, which are the same in all of a study's figures."""
-    present = set(table["method"])
-    return {k: v for k, v in method_styles(results.config["methods"]).items() if k in present}
-
-
-def cell_title(values: dict[str, Any], axes: Axes) -> str:
-    """The cell's name, in lines that fit the panel."""
-    return "\n".join(_title(values, inches(axes)[0])).replace("\N{NO-BREAK SPACE}", " ")
-
-
-def title_lines(cells: list[dict[str, Any]], columns: int) -> int:
-    """The most lines that `cell_title` takes in a figure with that many columns."""
-    return max(len(_title(cell, panel_width(columns, NARROW_GAP))) for cell in cells)
-
-
-def _title(values: dict[str, Any], width: float) -> list[str]:
-    unbroken = cell_name(values).replace(" = ", "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}")
-    return textwrap.wrap(unbroken, round(width * _LETTERS_PER_INCH))
 
 
 def _grid(
@@ -169,7 +130,7 @@ def _limits(points: pd.DataFrame, measure: str) -> tuple[float, float]:
 def _dress(axes: Axes, layout: Layout, measure: str, limits: tuple[float, float]) -> None:
     names = [level_name(level) for level in layout.levels]
     # Long names wrap, and of many levels only some are named.
-    letters = round(1.4 * inches(axes)[0] * _LETTERS_PER_INCH)
+    letters = round(1.4 * inches(axes)[0] * LETTERS_PER_INCH)
     every = ceil(len(names) * (min(max(map(len, names)), 8) + 1) / letters)
     width = max(letters * every // len(names) - 1, 4)
     ticks = [textwrap.fill(name, width, max_lines=2, placeholder="…") for name in names[::every]]

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from irtstudy.reporting.method_styles import MethodStyle, method_styles
 from irtstudy.reporting.sheet import label_axes, sheet
-from irtstudy.reporting.style import MethodStyle, method_styles, styled
+from irtstudy.reporting.style import styled
 from irtstudy.reporting.wording import Typeset
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from irtstudy.reporting.method_styles import MethodStyle
 from irtstudy.reporting.sheet import inches
-from irtstudy.reporting.style import MethodStyle
 
 _LANE = 0.115  # inches for one method's off-scale marks
 

@@ -14,7 +14,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from irtstudy.reporting.style import PAGE_WIDTH, MethodStyle
+from irtstudy.reporting.method_styles import MethodStyle
+from irtstudy.reporting.style import PAGE_WIDTH
 from irtstudy.reporting.wording import Typeset, protocol, shorten
 
 _LEFT, _RIGHT, _TITLE, _X_LABEL = 0.68, 0.1, 0.26, 0.46

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from irtstudy.reporting.facets import cell_title, in_cell, layout_of, styles_in, title_lines
+from irtstudy.reporting.panels import cell_title, in_cell, layout_of, styles_in, title_lines
 from irtstudy.reporting.series import draw_series, off_scale_methods, scale_limits
 from irtstudy.reporting.sheet import NARROW_GAP, label_axes, sheet
 from irtstudy.reporting.style import styled

@@ -1,7 +1,6 @@
 """report.html: a whole study on one page."""
 
-from collections import Counter, defaultdict
-from math import inf, isfinite
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,11 +9,12 @@ import yaml
 
 from irtstudy.estimators.result import Status
 from irtstudy.estimators.settings import Mcmc
+from irtstudy.reporting.claim_tables import by_topic, evidence_table
 from irtstudy.reporting.figures import FIGURES
 from irtstudy.reporting.page import write_page
-from irtstudy.reporting.wording import level_name, protocol, quantity_name
-from irtstudy.study.claims.criteria import SCORES, Expectation, Quantity
-from irtstudy.study.claims.verdicts import Judgement, Verdict, judge
+from irtstudy.reporting.wording import level_name, protocol
+from irtstudy.study.claims.criteria import SCORES
+from irtstudy.study.claims.verdicts import Verdict, judge
 from irtstudy.study.cost import in_words
 from irtstudy.study.two_pl import ITEM_DISTRIBUTION
 
@@ -41,10 +41,10 @@ def write_report(results: "Results", path: Path) -> None:
         design=_design(config, results.factors),
         methods=_methods(config["methods"]),
         verdicts={verdict: Counter(j.verdict for j in judgements)[verdict] for verdict in Verdict},
-        topics=_by_topic(judgements),
+        topics=by_topic(judgements),
         any_evidence=any(judgement.cells for judgement in judgements),
         scores=SCORES,
-        evidence=_evidence,
+        evidence=evidence_table,
         figures=[(FIGURES[name], image) for name, image in images.items() if image.exists()],
         performance=results.performance.head(MOST_ROWS),
         performance_rows=len(results.performance),
@@ -85,50 +85,6 @@ def _methods(methods: dict[str, dict[str, Any]]) -> pd.DataFrame:
         }
         for label, settings in methods.items()
     )
-
-
-def _by_topic(judgements: list[Judgement]) -> dict[str, list[Judgement]]:
-    topics = defaultdict(list)
-    for judgement in judgements:
-        topics[judgement.claim.topic].append(judgement)
-    return topics
-
-
-def _evidence(judgement: Judgement) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "cell": cell,
-            "is": str(comparison.side),
-            "value": comparison.measured.value,
-            "mcse": comparison.measured.mcse,
-            "claimed": _bounds(comparison.expectation),
-            "least favourable comparison": _in_words(comparison.expectation),
-        }
-        for cell, comparison in judgement.cells.items()
-    )
-
-
-def _bounds(expectation: Expectation) -> str:
-    above, below = expectation.above, expectation.below
-    if isfinite(above + below):
-        return f"{above:g}\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}{below:g}"
-    return f">\N{NO-BREAK SPACE}{above:g}" if below == inf else f"<\N{NO-BREAK SPACE}{below:g}"
-
-
-def _in_words(expectation: Expectation) -> str:
-    def methods(q: Quantity) -> str:
-        form = {"difference": "{} − {}", "ratio": "{} / {}", "gap": "|{} − {}|"}[q.compare]
-        return form.format(q.method, q.versus) if q.versus else q.method
-
-    first, second = expectation.quantity, expectation.minus
-    text = f"{quantity_name(first.measure, first.parameter)}: {methods(first)}"
-    if second is None:
-        return text
-    if second.n_persons != first.n_persons:
-        return f"{text}, less the same at N={second.n_persons}"
-    if second.parameter != first.parameter:
-        return f"{text}, less the same for the {quantity_name(second.measure, second.parameter)}"
-    return f"{text}, less {methods(second)}"
 
 
 def _unusable(results: "Results") -> pd.DataFrame:

@@ -3,20 +3,18 @@
 import multiprocessing
 import os
 import signal
-import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-import psutil
 
 from irtstudy.estimators.result import Fit, Status
 from irtstudy.study.dataset import DataSet
 from irtstudy.study.fitting import Outcome, attempt
 from irtstudy.study.layout import StudyFolder
+from irtstudy.study.lifetime import end_now, end_with
 from irtstudy.study.own_methods import load_code
 from irtstudy.study.record import StudyMethod
 
@@ -54,30 +52,10 @@ def fitter(folder: StudyFolder, method: StudyMethod) -> Iterator[Fitter]:
         pool.join()
 
 
-def end_with(pid: int) -> None:
-    """End this process and its children once process `pid` is gone, even if it was killed."""
-
-    def watch() -> None:
-        with suppress(psutil.NoSuchProcess):
-            parent = psutil.Process(pid)
-            while parent.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(0.25)
-        _end()
-
-    threading.Thread(target=watch, daemon=True).start()
-
-
 def _start_worker(parent: int, method: StudyMethod, code_folder: Path) -> None:
     end_with(parent)
     # The pool sends this at the time limit. A program that the method started must go too.
-    signal.signal(signal.SIGTERM, _end)
+    signal.signal(signal.SIGTERM, end_now)
     # Loading is no part of a fit's time. If it fails, so does the fit, which says why.
     with suppress(Exception):
         load_code(method, code_folder)
-
-
-def _end(*_: object) -> None:
-    for child in psutil.Process().children(recursive=True):
-        with suppress(psutil.NoSuchProcess):
-            child.kill()
-    os._exit(1)

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from irtstudy.errors import InputError
+from irtstudy.numerics.item_curve import chance_of_right
 from irtstudy.study.dataset import DataSet
 from irtstudy.study.fixed_items import FixedItems
 
@@ -55,11 +56,10 @@ def two_pl(
             "rho": np.array([rho]),
         }
     truth["theta"] = _abilities(rng, n_persons, skewness)
-    logit = truth["alpha"] * (truth["theta"][:, None] - truth["beta"])
-    probability = guessing + (1 - guessing) * (1 + np.tanh(logit / 2)) / 2
-    responses = (rng.random(logit.shape) < probability).astype(float)
+    chance = chance_of_right(truth["theta"][:, None], truth["alpha"], truth["beta"])
+    responses = (rng.random(chance.shape) < guessing + (1 - guessing) * chance).astype(float)
     if missing:
-        responses[rng.random(logit.shape) < missing] = np.nan
+        responses[rng.random(chance.shape) < missing] = np.nan
     return DataSet(responses, truth)
 
 

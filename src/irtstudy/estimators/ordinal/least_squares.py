@@ -7,7 +7,6 @@ import numpy as np
 from scipy import optimize, sparse
 from scipy.special import chdtrc
 
-from irtstudy.estimators.asymptotic import inverse
 from irtstudy.estimators.ordinal import correlations
 from irtstudy.estimators.ordinal.model import FactorModel
 from irtstudy.estimators.ordinal.solution import (
@@ -21,6 +20,7 @@ from irtstudy.estimators.ordinal.solution import (
 from irtstudy.estimators.ordinal.tables import PairTables
 from irtstudy.estimators.result import Runtime
 from irtstudy.numerics.pair_counts import look_up
+from irtstudy.numerics.positive_definite import inverse
 
 # The test's cost is persons x pairs x the smaller of the two; past this it is left out.
 LARGEST_TEST = 1e12

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from irtstudy.estimators.asymptotic import cholesky, inverse
 from irtstudy.estimators.ordinal.model import FactorModel
 from irtstudy.estimators.ordinal.tables import PairTables
 from irtstudy.estimators.ordinal.threads import in_threads
@@ -16,6 +15,7 @@ from irtstudy.estimators.result import Runtime
 from irtstudy.numerics.pair_counts import look_up, sum_by_cut
 from irtstudy.numerics.pair_likelihood import pair_likelihood
 from irtstudy.numerics.polychoric import cell_scores
+from irtstudy.numerics.positive_definite import cholesky, inverse
 
 # A residual variance, or an eigenvalue of the factor correlations, below this is at its bound.
 BOUNDARY = 1e-3

@@ -7,12 +7,12 @@ until it no longer moves an interior maximum, and leads to the best point of the
 import numpy as np
 from scipy.linalg import cho_solve
 
-from irtstudy.estimators.asymptotic import cholesky
 from irtstudy.estimators.ordinal.likelihood import BOUNDARY, PairwiseLikelihood
 from irtstudy.estimators.ordinal.model import FactorModel
 from irtstudy.estimators.ordinal.solution import NOT_CONVERGED, SINGULAR, Solution, improper
 from irtstudy.estimators.ordinal.tables import PairTables
 from irtstudy.estimators.result import Runtime
+from irtstudy.numerics.positive_definite import cholesky
 
 # The barrier's weight for each person, stage by stage.
 _BARRIER_WEIGHTS = (1e-3, 1e-6, 1e-9)

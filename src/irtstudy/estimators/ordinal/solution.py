@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from irtstudy.estimators.asymptotic import is_positive_definite
 from irtstudy.estimators.ordinal.model import FactorModel
 from irtstudy.estimators.ordinal.tables import PairTables
 from irtstudy.estimators.result import Status
+from irtstudy.numerics.positive_definite import is_positive_definite
 
 
 @dataclass(frozen=True)
