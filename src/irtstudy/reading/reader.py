@@ -10,13 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from irtstudy.errors import InputError, listed
-from irtstudy.reading import columns as roles
-from irtstudy.reading.answer_key import are_in_natural_order, key_answers, key_by_item
+from irtstudy.reading.answer_key import key_answers
 from irtstudy.reading.cells import STRAY, Coding, doubtful_code
 from irtstudy.reading.formats import Source, open_table
 from irtstudy.reading.ids import refuse_repeated_ids, refuse_summary_rows
 from irtstudy.reading.long_form import long_columns, widen
-from irtstudy.reading.table import Batch, find_name, folded, text_column, words
+from irtstudy.reading.selection import select_columns
+from irtstudy.reading.table import Batch, text_column, words
 from irtstudy.reading.vocabulary import distinct
 
 MAX_CELLS_IN_MEMORY = 500_000_000
@@ -97,61 +97,25 @@ class ResponseReader:
         if three := long_columns(table, words(long)):
             table = widen(table, three)
         self._table, self.names = table, table.names
-        first = next((batch for batch in table.batches() if batch and len(batch[0])), None)
-        if first is None:
-            raise InputError(f"{table.label} has no rows of answers.")
-        profiles = [
-            roles.Profile.of(name, column, self._coding)
-            for name, column in zip(table.names, first, strict=True)
-        ]
-        self._id = 0 if three else None if id is None else find_name(str(id), table.names, "--id")
-
         # pandas keeps `attrs` when a column is added, but that column is seldom float32.
-        already_read = (
+        is_already_read = (
             isinstance(source, pd.DataFrame)
             and "summary" in source.attrs
             and (source.dtypes == np.float32).all()
         )
-        free = [i for i, p in enumerate(profiles) if i != self._id and not p.is_blank]
-        if items is not None:
-            found = [i for i in roles.select(items, table.names) if i in free]
-        elif three or columns:
-            found = [i for i in free if three or table.names[i] != "id"]
-        else:
-            found = [
-                i
-                for i in free
-                if profiles[i].is_item or (already_read and profiles[i].has_responses)
-            ]
-        key_order = [table.names[i] for i in found]
-        self._columns = sorted(found)
-        self.items = [table.names[i] for i in self._columns]
-        self.absent: list[str] = []
-        if expected is not None:
-            self._match(expected, free if items is None else found)
-        # Columns that look like responses but that the model does not know.
-        self.unexpected = [table.names[i] for i in sorted(set(found) - set(self._columns))]
-        if self._id is None:
-            self._id = roles.find_id(profiles, found if expected is None else self._columns)
-        if items is None and expected is None:
-            roles.refuse_others(table, profiles, found, self._id)
-        if not self._columns and expected is None:
-            raise InputError(f"{table.label} has no columns of answers.")
-        roles.refuse_repeated_names(table, self._columns)
-        used = {*self._columns, self._id}
-        self._left_out = [table.names[i] or f"column {i + 1}" for i in free if i not in used]
-        doubt = ""
-        if three and len(words(items)) != len(found) and not are_in_natural_order(key_order):
-            doubt = "in long form may be chance"
-        elif items is None and self._columns != sorted(self._columns):
-            doubt = "is not that of the calibration or model"
-        self.key = key_by_item(key, key_order, doubt, self.items)
-
-    def _match(self, expected: Sequence[str], candidates: list[int]) -> None:
-        places = {folded(self.names[column]): column for column in candidates}
-        self.items = [name for name in expected if folded(name) in places]
-        self.absent = [name for name in expected if folded(name) not in places]
-        self._columns = [places[folded(name)] for name in self.items]
+        chosen = select_columns(
+            table,
+            self._coding,
+            id=id,
+            items=items,
+            key=key,
+            expected=expected,
+            is_fixed_width=bool(columns),
+            is_already_read=is_already_read,
+        )
+        self.items, self.key = chosen.items, chosen.key
+        self.absent, self.unexpected = chosen.absent, chosen.unexpected
+        self._columns, self._id, self._left_out = chosen.columns, chosen.id, chosen.left_out
 
     def frame(self, max_cells: int = MAX_CELLS_IN_MEMORY, advice: str = "") -> pd.DataFrame:
         chunks, cells = [], 0
