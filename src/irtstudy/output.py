@@ -32,6 +32,11 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
         pyarrow.csv.write_csv(pa.table(columns, names), file)
 
 
+def spreadsheet_text(text: str) -> str:
+    """One cell as `write_csv` writes it."""
+    return _as_text(pa.array([text]))[0].as_py()
+
+
 def _as_text(cells: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(cells, _FORMULA, r"'\1")
 

@@ -41,10 +41,22 @@ def _in_own_case(kind: Any, value: Any) -> Any:
 def validate(model: type[Model], values: object, place: str = "") -> Model:
     values = _in_own_case(model, values)
     try:
-        return model.model_validate(values)
+        checked = model.model_validate(values)
     except ValidationError as error:
         problems = [_describe(model, problem, place) for problem in error.errors()]
         raise InputError("\n".join(problems)) from None
+    _refuse_yes_for_a_number(checked, values, place)
+    return checked
+
+
+def _refuse_yes_for_a_number(checked: BaseModel, given: Any, place: str) -> None:
+    """pydantic takes `skewness: yes` for 1, which nobody means. `no` for 0 is fair."""
+    for name, value in checked:
+        key = f"{place}.{name}".lstrip(".")
+        if given.get(name) is True and type(value) in (int, float):
+            raise InputError(f"{key}: expected a number, not yes or true. Say how much.")
+        if isinstance(value, BaseModel) and isinstance(given.get(name), dict):
+            _refuse_yes_for_a_number(value, given[name], key)
 
 
 def _describe(model: Any, problem: Any, place: str) -> str:

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from irtstudy import DataSet, InputError, load_results
@@ -16,6 +17,10 @@ def coins(rng, wrong: int = 0):
 
 def faulty(rng, fault: str):
     return {"empty": DataSet(np.eye(0), {}), "text": DataSet([["a"]], {})}[fault]
+
+
+def named(rng, shift: str):
+    return coins(rng)
 
 
 def scaled(responses, rng, scale: float):
@@ -45,6 +50,16 @@ def test_a_required_argument_may_be_given_and_a_design_may_be_empty(tmp_path):
     results = load_results(run_here(tmp_path, **config(methods={f"{HERE}:scaled": None})).path)
     assert results.parameters["estimate"].tolist() == [9]
     assert (layout_of(results).along, layout_of(results).levels) == ("n_persons", [30])
+
+
+def test_a_level_stays_text_in_a_spreadsheet_and_is_itself_in_python(tmp_path):
+    levels = ["+1 SD", "=A1", "none"]
+    study = config(generator=f"{HERE}:named", design={"shift": levels})
+    folder = run_here(tmp_path, **study).path
+    for name in ("performance", "contrasts"):
+        written = pd.read_csv(folder / "tables" / f"{name}.csv")["shift"]
+        assert list(written.unique()) == ["'+1 SD", "'=A1", "none"]
+        assert list(getattr(load_results(folder), name)["shift"].unique()) == levels
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from irtstudy.study.summaries import Summaries, summarise
 from irtstudy.study.tables import make_tables, write_table
 
 _PACKAGES = (
-    *("irtstudy", "numpy", "scipy", "numba", "pandas", "pyarrow", "arviz-stats"),
+    *("irtstudy", "numpy", "scipy", "numba", "pandas", "pyarrow"),
     *("cmdstanpy", "semopy", "snakemake", "matplotlib"),
 )
 

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from irtstudy.errors import InputError, did_you_mean
+from irtstudy.output import spreadsheet_text
 from irtstudy.study.fit_files import PARTS, padded, parameters_in, read_fits
 from irtstudy.study.layout import StudyFolder
 from irtstudy.study.record import Study
@@ -111,12 +112,16 @@ class Results:
 
     def _table(self, name: str) -> pd.DataFrame:
         types = {factor: type(level) for factor, level in self.study.cells[0].levels.items()}
-        return pd.read_csv(
+        table = pd.read_csv(
             self.folder / "tables" / f"{name}.csv",
             dtype=types | {"method": str, "versus": str},
             keep_default_na=False,
             na_values=[""],
         )
+        for factor in (factor for factor, kind in types.items() if kind is str):
+            levels = {cell.levels[factor] for cell in self.study.cells}
+            table[factor] = table[factor].replace({spreadsheet_text(x): x for x in levels})
+        return table
 
     def _summary(self, name: str) -> pd.DataFrame:
         table = read_summary(self.folder, name).drop(columns="cell")

@@ -11,6 +11,7 @@ import pandas as pd
 
 from irtstudy.atomic import atomic_path
 from irtstudy.estimators.result import Status
+from irtstudy.output import spreadsheet_text
 from irtstudy.study import measures
 from irtstudy.study.record import Study
 from irtstudy.study.summaries import Summaries
@@ -68,8 +69,13 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
         for column in ("value", "difference", "mcse")
         if column in table and table[column].dtype.kind == "f"
     }
+    # A design's levels are the user's own words, such as "+1 SD".
+    texts = {
+        column: values.map({text: spreadsheet_text(text) for text in values.dropna().unique()})
+        for column, values in table.select_dtypes("str").items()
+    }
     with atomic_path(path) as temporary:
-        table.assign(**rounded).to_csv(temporary, index=False)
+        table.assign(**rounded, **texts).to_csv(temporary, index=False)
 
 
 def _first(row: tuple[Any, ...]) -> Any:
