@@ -34,7 +34,7 @@ METHODS = {
     "nonhierarchical": Method("bayesian:nonhierarchical", s.Nonhierarchical),
     "ulsmv": Method("limited_information:ulsmv", s.LeastSquares),
     "wlsmv": Method("limited_information:wlsmv", s.LeastSquares),
-    "mml": Method("mml:mml", s.Settings),
+    "mml": Method("mml:mml", s.Settings, revision=2),
     "pairwise": Method("limited_information:pairwise", s.Factor),
     "stochastic_pairwise": Method("limited_information:stochastic_pairwise", s.Stochastic),
 }

@@ -12,6 +12,7 @@ from scipy.linalg import cho_solve
 from scipy.special import expit, ndtri
 
 from irtstudy.estimators.asymptotic import two_pl_estimates
+from irtstudy.estimators.ordinal.model import FactorModel
 from irtstudy.estimators.result import Fit, Runtime, Status
 from irtstudy.estimators.settings import Settings
 from irtstudy.numerics.positive_definite import cholesky, inverse
@@ -56,9 +57,12 @@ def mml(
     n_right, n_answered = right.sum(axis=0), answered.sum(axis=0)
     if constant := _columns((n_right == 0) | (n_right == n_answered)):
         return Fit(Status.INADMISSIBLE, "constant item", items_at_fault=constant)
-    if k < 3:
-        return Fit(Status.INADMISSIBLE, "not identified", items_at_fault=tuple(range(k)))
-    start = _start(right, answered, n_right / n_answered)
+    together = (
+        np.full((k, k), len(right)) if answered.all() else answered.T.astype(float) @ answered
+    )
+    if loose := _unidentified(together):
+        return Fit(Status.INADMISSIBLE, "not identified", items_at_fault=loose)
+    start = _start(right, answered, together, n_right / n_answered)
     point, cycles = _maximise(_blocks(right, answered), start)
     runtime.progress(1.0)
 
@@ -83,6 +87,14 @@ def _columns(mask: np.ndarray) -> tuple[int, ...]:
     return tuple(np.flatnonzero(mask).tolist())
 
 
+def _unidentified(together: np.ndarray) -> tuple[int, ...]:
+    """Slopes that the pairs answered together leave open. Rounding can hide them from `inverse`."""
+    if len(together) >= 3 and together.all():
+        return ()
+    one_factor = FactorModel(np.ones((len(together), 1)))
+    return _columns(one_factor.undetermined(np.argwhere(np.triu(together, 1))))
+
+
 def _blocks(right: np.ndarray, answered: np.ndarray) -> list[_Block]:
     bits = np.ascontiguousarray(np.packbits(np.hstack([answered, right]), axis=1))
     _, first, count = np.unique(
@@ -105,11 +117,12 @@ def _blocks(right: np.ndarray, answered: np.ndarray) -> list[_Block]:
     return blocks
 
 
-def _start(right: np.ndarray, answered: np.ndarray, share: np.ndarray) -> np.ndarray:
+def _start(
+    right: np.ndarray, answered: np.ndarray, together: np.ndarray, share: np.ndarray
+) -> np.ndarray:
     """The normal-ogive item that has each item's share right and first-order loading."""
     threshold = ndtri(share)
     centred = (right - share) * answered * (np.sqrt(2 * np.pi) * np.exp(threshold**2 / 2))
-    together = answered.T.astype(float) @ answered if not answered.all() else len(right)
     correlations = (centred.T @ centred / np.maximum(together, 1)).clip(-0.9, 0.9)
     np.fill_diagonal(correlations, 0)
     values, vectors = np.linalg.eigh(correlations)

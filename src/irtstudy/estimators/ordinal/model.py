@@ -76,6 +76,18 @@ class FactorModel:
         ends = np.concatenate([[0], np.cumsum(used.sum(axis=1))])
         return sparse.csr_array((entry[used], column[used], ends), shape=(len(pairs), self.size))
 
+    def undetermined(self, pairs: np.ndarray) -> np.ndarray:
+        """Which parameters can move together, at a generic point, and change none of `pairs`."""
+        if not len(pairs):
+            return np.ones(self.size, bool)
+        generic = np.random.default_rng(0).uniform(0.3, 0.9, self.size)
+        jacobian = self.jacobian(generic, pairs)
+        information = (jacobian.T @ jacobian).toarray()
+        if np.linalg.eigvalsh(information)[0] > 1e-10:
+            return np.zeros(self.size, bool)
+        values, vectors = np.linalg.eigh(information)
+        return np.abs(vectors[:, values <= max(1e-10, values[0])]).max(axis=1) > 1e-5
+
     def signs(self, structure: np.ndarray) -> np.ndarray:
         """What to multiply `structure` by, so that each factor's keyed loadings sum above 0."""
         sums = (self.matrices(structure)[0] * self.pattern).sum(axis=0)

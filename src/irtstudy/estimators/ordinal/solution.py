@@ -56,16 +56,8 @@ def constant_items(tables: PairTables) -> Verdict | None:
 
 
 def unidentified(model: FactorModel, pairs: np.ndarray) -> Verdict | None:
-    """Find parameters that can move together, at a generic point, and change no observed pair."""
-    loose = np.ones(model.size, bool)
-    if len(pairs):
-        generic = np.random.default_rng(0).uniform(0.3, 0.9, model.size)
-        jacobian = model.jacobian(generic, pairs)
-        information = (jacobian.T @ jacobian).toarray()
-        if np.linalg.eigvalsh(information)[0] > 1e-10:
-            return None
-        values, vectors = np.linalg.eigh(information)
-        loose = np.abs(vectors[:, values <= max(1e-10, values[0])]).max(axis=1) > 1e-5
+    if not (loose := model.undetermined(pairs)).any():
+        return None
     loadings = model.matrices(loose)[0]
     return inadmissible("not identified", loadings.any(axis=1), loadings.any(axis=0))
 
