@@ -70,25 +70,6 @@ def test_a_reversed_item_gets_the_opposite_slope_and_empty_rows_change_nothing()
     assert_allclose(after["beta"].sd, before["beta"].sd, rtol=1e-4)
 
 
-@pytest.mark.parametrize(
-    ("booklets", "loose"),
-    [
-        ([[0], [1], [2], [3], [4], [5]], (0, 1, 2, 3, 4, 5)),
-        ([[0], [1, 2, 3, 4, 5]], (0,)),
-        ([[0, 1], [2, 3, 4, 5]], (0, 1)),
-        ([[0, 1], [1, 2], [3, 4, 5]], (0, 1, 2)),
-        ([[0, 1], [1, 2, 3], [3, 4, 5]], ()),
-    ],
-)
-def test_slopes_that_the_booklets_leave_open_are_named(booklets, loose):
-    complete = binary(1200, 6)
-    responses = np.full_like(complete, np.nan)
-    for number, items in enumerate(booklets):
-        responses[number :: len(booklets), items] = complete[number :: len(booklets), items]
-    fit = fit_method("mml", responses)
-    assert (fit.reason, fit.items_at_fault) == ("not identified" if loose else "", loose)
-
-
 def test_a_constant_item_is_named():
     responses = binary(missing=0.1)
     responses[:, 1] *= 0

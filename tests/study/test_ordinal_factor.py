@@ -6,7 +6,9 @@ import pytest
 import yaml
 
 from irtstudy import InputError, load_results, simulate
+from irtstudy.estimators.methods import METHODS
 from irtstudy.paths import BUNDLE
+from irtstudy.study.generators import GENERATORS
 from tests.estimators.factor_data import fit_method
 
 # The first loading and its SD. If one moves, raise the revision of the method or the generator.
@@ -28,7 +30,9 @@ def test_a_large_sample_gives_back_the_truth():
         assert (np.abs(estimate.value - data.truth[name]) < 4 * estimate.sd).all()
 
 
-def test_known_values_of_revision_1():
+def test_results_are_those_of_the_declared_revisions():
+    assert GENERATORS["ordinal_factor"].revision == 1
+    assert {METHODS[method].revision for method in KNOWN_FITS} == {2}
     data = simulate("ordinal_factor", n_persons=1000, seed=1)
     assert data.responses.sum() == 59197
     for method, known in KNOWN_FITS.items():

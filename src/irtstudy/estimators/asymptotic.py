@@ -3,9 +3,7 @@
 import numpy as np
 
 from irtstudy.estimators.result import Estimate
-from irtstudy.numerics.positive_definite import (
-    cholesky,
-)
+from irtstudy.numerics.positive_definite import cholesky
 
 N_DRAWS = 500
 

@@ -32,11 +32,13 @@ METHODS = {
     "centered_invgamma": Method("bayesian:centered", s.InverseGamma),
     "inverse_wishart": Method("bayesian:inverse_wishart", s.InverseWishart),
     "nonhierarchical": Method("bayesian:nonhierarchical", s.Nonhierarchical),
-    "ulsmv": Method("limited_information:ulsmv", s.LeastSquares),
-    "wlsmv": Method("limited_information:wlsmv", s.LeastSquares),
+    "ulsmv": Method("limited_information:ulsmv", s.LeastSquares, revision=2),
+    "wlsmv": Method("limited_information:wlsmv", s.LeastSquares, revision=2),
     "mml": Method("mml:mml", s.Settings, revision=2),
-    "pairwise": Method("limited_information:pairwise", s.Factor),
-    "stochastic_pairwise": Method("limited_information:stochastic_pairwise", s.Stochastic),
+    "pairwise": Method("limited_information:pairwise", s.Factor, revision=2),
+    "stochastic_pairwise": Method(
+        "limited_information:stochastic_pairwise", s.Stochastic, revision=2
+    ),
 }
 
 

@@ -11,8 +11,8 @@ _ADVICE = {
     "constant item": "Fewer than two different answers to {items}. Take them out of the model.",
     "not identified": "The model is not identified at {factors} (items {items}). A factor needs "
     "three items, or two and a free correlation with another factor; a factor whose items all "
-    "belong to another needs a correlation of 0 with it; and items must be answered together. "
-    "Mend the model, or leave factors out (--factors).",
+    "belong to another needs a correlation of 0 with it; and common items must link all "
+    "booklets. Mend the model, or leave factors out (--factors).",
     "residual variance not positive": "Boundary solution: no residual variance is left in {items}. "
     "Look for an item that repeats another, or a factor with too few items.",
     "factor correlations not positive definite": "Boundary solution: the correlations of {factors} "

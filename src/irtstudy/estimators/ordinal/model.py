@@ -77,14 +77,14 @@ class FactorModel:
         return sparse.csr_array((entry[used], column[used], ends), shape=(len(pairs), self.size))
 
     def undetermined(self, pairs: np.ndarray) -> np.ndarray:
-        """Which parameters can move together, at a generic point, and change none of `pairs`."""
+        """Which parameters can move or flip together, and change none of `pairs`' correlations."""
         if not len(pairs):
             return np.ones(self.size, bool)
         generic = np.random.default_rng(0).uniform(0.3, 0.9, self.size)
         jacobian = self.jacobian(generic, pairs)
         information = (jacobian.T @ jacobian).toarray()
         if np.linalg.eigvalsh(information)[0] > 1e-10:
-            return np.zeros(self.size, bool)
+            return self._mirrorable(pairs)
         values, vectors = np.linalg.eigh(information)
         return np.abs(vectors[:, values <= max(1e-10, values[0])]).max(axis=1) > 1e-5
 
@@ -116,6 +116,16 @@ class FactorModel:
         communality = self.implied(structure).diagonal()[self.items]
         structure[: self.n_loadings] *= np.sqrt(0.85 / np.maximum(communality, 0.85))
         return structure * self.signs(structure)
+
+    def _mirrorable(self, pairs: np.ndarray) -> np.ndarray:
+        """Loadings that no chain of pairs links with most of their factor: either sign fits."""
+        links = sparse.coo_array((np.ones(len(pairs)), pairs.T), shape=(self.n_items,) * 2)
+        sets = sparse.csgraph.connected_components(links, directed=False)[1][self.items]
+        main = [
+            np.bincount(sets[self.factors == f], minlength=1).argmax()
+            for f in range(self.n_factors)
+        ]
+        return np.append(sets != np.take(main, self.factors), np.zeros(len(self.left), bool))
 
     @cached_property
     def _by_item(self) -> np.ndarray:
