@@ -60,7 +60,3 @@ def measure() -> str:
         map(compare_forms, (50, 200, 500, 2000)),
     )
     return f"{command}\n\nLeast ESS per CPU-second (and divergences), with 25 items:\n\n{forms}"
-
-
-if __name__ == "__main__":
-    print(measure())

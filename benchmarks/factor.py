@@ -95,7 +95,3 @@ def measure() -> str:
                 [job, f"{seconds:.1f}", f"{seconds / reading:.1f}", f"{peak:,.0f}", f"{error:.4f}"]
             )
     return markdown_table(["job", "s", "x `read_csv`", "peak MB", "RMSE of loadings"], rows)
-
-
-if __name__ == "__main__":
-    print(measure())

@@ -30,7 +30,3 @@ def measure() -> str:
         times = f"{1e3 * ours:.1f}", f"{1e3 * peer:,.0f}", f"{peer / ours:.0f}x"
         rows.append([*responses.shape, method, *times])
     return markdown_table(["N", "k", "method", "irtstudy, ms", "lavaan, ms", "ratio"], rows)
-
-
-if __name__ == "__main__":
-    print(measure())

@@ -38,7 +38,3 @@ def measure() -> str:
         )
     header = ["N", "k", "missing", "irtstudy, ms", "mirt, ms", "mirt with standard errors, ms"]
     return markdown_table(header, rows)
-
-
-if __name__ == "__main__":
-    print(measure())

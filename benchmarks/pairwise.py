@@ -24,7 +24,3 @@ def measure() -> str:
     (peer,) = r_seconds("lavaan", [(responses, LAVAAN)], 1)
     row = [f"{name}: 2,436 x 25, 5 factors", f"{ours:.3f}", f"{peer:.1f}", f"{peer / ours:.0f}x"]
     return markdown_table(["data", "`irtstudy.factor`, s", "lavaan, s", "ratio"], [row])
-
-
-if __name__ == "__main__":
-    print(measure())

@@ -42,7 +42,3 @@ def measure() -> str:
         rows.append(row)
     header = ["items", "factors", "model", "all pairs, s", "passes", f"gamma {GAMMA}, s", "passes"]
     return markdown_table(header, rows)
-
-
-if __name__ == "__main__":
-    print(measure())

@@ -41,7 +41,3 @@ def measure() -> str:
         rows = [time_case(*case, Path(folder) / "answers.csv") for case in CASES]
     header = ["Items, missing", "`pandas.read_csv`", "Fixed items", "With calibration error"]
     return markdown_table(header, rows)
-
-
-if __name__ == "__main__":
-    print(measure())

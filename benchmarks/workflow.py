@@ -22,7 +22,7 @@ from irtstudy.study.fitting import attempt
 from irtstudy.study.layout import StudyFolder
 
 # A slice of short-chains.yaml. Its jobs are shorter than the study's average, and its fixed
-# costs are shared by 4 of the 96 Bayesian jobs, so the whole study does better than this.
+# costs are shared by far fewer jobs, so the whole study does better than this.
 CELL = {"n_persons": 100, "n_items": 25}
 METHODS = (
     "noncentered_cauchy",
@@ -121,7 +121,3 @@ def start_up(folder: Path) -> str:
 def measure() -> str:
     with tempfile.TemporaryDirectory() as folder:
         return f"{overhead(Path(folder))}\n\n{start_up(Path(folder))}"
-
-
-if __name__ == "__main__":
-    print(measure())

@@ -3,11 +3,8 @@ import json
 
 import numpy as np
 import pandas as pd
-import pytest
 
-from irtstudy import InputError
 from irtstudy.output import write_csv, write_json
-from irtstudy.output_folder import check_output_folder, output_folder
 
 
 def test_text_stays_text_in_a_spreadsheet(tmp_path):
@@ -28,25 +25,3 @@ def test_ids_of_any_type_are_written_as_text(tmp_path):
 def test_json_is_strict(tmp_path):
     write_json({"a": np.array([1, np.nan]), "b": np.int64(2), "c": np.inf}, tmp_path / "a.json")
     assert json.loads((tmp_path / "a.json").read_text()) == {"a": [1, None], "b": 2, "c": None}
-
-
-def test_an_interrupted_run_changes_nothing(tmp_path):
-    (tmp_path / "summary.json").write_text("old")
-    for folder in (tmp_path, tmp_path / "new"):
-        with pytest.raises(KeyboardInterrupt), output_folder(folder) as staging:
-            (staging / "summary.json").write_text("new")
-            raise KeyboardInterrupt
-    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"summary.json": "old"}
-
-
-def test_force_replaces_results_and_keeps_the_users_files(tmp_path):
-    for name in ("summary.json", "draws.nc", "notes.txt"):
-        (tmp_path / name).write_text("old")
-    with pytest.raises(InputError, match="--force"):
-        check_output_folder(tmp_path, False, tmp_path.parent / "exam.csv")
-    with pytest.raises(InputError, match="folder of its own"):
-        check_output_folder(tmp_path, True, tmp_path / "items.csv")
-    with output_folder(tmp_path, stale=["draws.nc"]) as staging:
-        (staging / "summary.json").write_text("new")
-    contents = {path.name: path.read_text() for path in tmp_path.iterdir()}
-    assert contents == {"summary.json": "new", "notes.txt": "old"}

@@ -49,14 +49,16 @@ def validate(model: type[Model], values: object, place: str = "") -> Model:
     return checked
 
 
-def _refuse_yes_for_a_number(checked: BaseModel, given: Any, place: str) -> None:
+def _refuse_yes_for_a_number(value: Any, given: Any, place: str) -> None:
     """pydantic takes `skewness: yes` for 1, which nobody means. `no` for 0 is fair."""
-    for name, value in checked:
-        key = f"{place}.{name}".lstrip(".")
-        if given.get(name) is True and type(value) in (int, float):
-            raise InputError(f"{key}: expected a number, not yes or true. Say how much.")
-        if isinstance(value, BaseModel) and isinstance(given.get(name), dict):
-            _refuse_yes_for_a_number(value, given[name], key)
+    if given is True and type(value) in (int, float):
+        raise InputError(f"{place}: expected a number, not yes or true. Say how much.")
+    if isinstance(value, BaseModel) and isinstance(given, dict):
+        for name, part in value:
+            _refuse_yes_for_a_number(part, given.get(name), f"{place}.{name}".lstrip("."))
+    elif isinstance(value, tuple) and isinstance(given, list):  # lists hold patterns of 0 and 1
+        for part, written in zip(value, given, strict=True):
+            _refuse_yes_for_a_number(part, written, place)
 
 
 def _describe(model: Any, problem: Any, place: str) -> str:

@@ -2,14 +2,10 @@ import numpy as np
 import pytest
 
 from irtstudy import InputError, read_responses
-from irtstudy.reading.reader import ResponseReader
-from tests.reading.exam import TRUTH
 
 
 def test_ordinal_categories(read):
     survey = "a,b,age\n1,5,30\n2,4,41\n3,{},52\n"
-    reader = ResponseReader(TRUTH, ordinal=True, expected=["Q3", "q1", "q9"])
-    assert (reader.items, reader.absent, reader.unexpected) == (["Q3", "q1"], ["q9"], ["q2", "q4"])
     options = {"ordinal": True, "items": "a,b"}
     np.testing.assert_array_equal(read(survey.format("3.0"), **options), [[1, 5], [2, 4], [3, 3]])
     for code, message in [(3.5, "not a whole"), (99, "--missing"), (9, "apart"), (-1, "apart")]:

@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from irtstudy import InputError
+from irtstudy.reading.reader import ResponseReader
 from tests.reading.exam import CLEAN, TRUTH, with_column
 
 
@@ -69,3 +70,8 @@ def test_a_key_is_never_applied_in_another_order_than_it_was_written(read):
             read(shuffled, key="ABC", items=items)
     assert read(shuffled, key="ABC", items="q1,q2,q10").all(axis=None)
     assert read(shuffled, key={"q1": "A", "q2": "B", "q10": "C"}).all(axis=None)
+
+
+def test_a_model_s_items_are_matched_by_name():
+    reader = ResponseReader(TRUTH, ordinal=True, expected=["Q3", "q1", "q9"])
+    assert (reader.items, reader.absent, reader.unexpected) == (["Q3", "q1"], ["q9"], ["q2", "q4"])

@@ -44,6 +44,10 @@ def bundled(name):
             {"generator": "ordinal_factor", "design": {"n_persons": 50, "thresholds": [-1, 1]}},
             r"design.thresholds: .* as \[\[1, 2\]\]",
         ),
+        (
+            {"generator": "ordinal_factor", "design": {"n_persons": 50, "thresholds": [[0, True]]}},
+            "design.thresholds: expected a number",
+        ),
         ({"methods": ["mml"]}, "methods: expected lines of `key: value`"),
         ({"methods": {"a": {"use": "absent_module:fit"}}}, "methods.a: Cannot import"),
         ({"methods": {"a": {"use": "absent.stan"}}}, "methods.a: There is no file"),

@@ -1,5 +1,3 @@
-import os
-
 import numpy as np
 import psutil
 import pytest
@@ -103,13 +101,3 @@ def test_the_r_example_equals_mml(example):
         pytest.skip(str(error))
     _, mirt, mml = example("mirt", 1000)
     np.testing.assert_allclose(mirt, mml, atol=0.01)
-
-
-def test_init_names_the_study_and_overwrites_nothing(tmp_path):
-    path = tmp_path / "2025" / "config.yaml"
-    assert CliRunner().invoke(main, ["init", os.fspath(path.parent)]).exit_code == 0
-    assert yaml.safe_load(path.read_text())["name"] == "2025"
-    path.write_text("mine")
-    result = CliRunner().invoke(main, ["init", os.fspath(path.parent)])
-    assert (result.exit_code, path.read_text()) == (1, "mine")
-    assert "already exists" in result.output

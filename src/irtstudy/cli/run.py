@@ -21,8 +21,9 @@ def run(
 ) -> None:
     """Run or resume a simulation study.
 
-    CONFIG is a config file, or the name of a bundled one: paper, short-chains, quick, ordinal.
-    Further options go to Snakemake, as in `-n` or `--config replications=10`.
+    CONFIG is a config file, or the name of a bundled one: paper, short-chains, quick, ordinal,
+    sensitivity-invgamma or sensitivity-tau. Further options go to Snakemake, as in `-n` or
+    `--config replications=10`.
     """
     from irtstudy.paths import BUNDLE
     from irtstudy.study.config import read_config
