@@ -15,7 +15,8 @@ def fit_seconds(cell: Cell, method: StudyMethod) -> float:
         return seconds * 10 if method.settings.get("sem_engine") == "semopy" else seconds
     settings = method.settings
     if settings.get("engine") == "numba":
-        microseconds = 0.1 + 0.0034 * n + 0.0125 * k + 0.000075 * n * k
+        # Per leapfrog step, between a core with AVX2 and one with AVX-512, which is much faster.
+        microseconds = 0.05 + 0.0017 * n + 0.006 * k + 0.00004 * n * k
     else:
         microseconds = 15 + 0.04 * n * k
     iterations = settings["chains"] * (settings["warmup"] + settings["iterations"])
