@@ -3,7 +3,7 @@ import pytest
 
 import irtstudy
 from irtstudy.calibration import fitting
-from irtstudy.estimators.result import Status
+from irtstudy.estimators.result import Fit, Status
 
 
 def runs_of(n_persons, method=None, given=None, **design):
@@ -34,9 +34,16 @@ def test_a_run_that_is_too_short_is_made_longer(monkeypatch):
 
 
 def test_divergences_get_smaller_steps_and_a_fit_that_stays_off_target_fails(monkeypatch):
-    monkeypatch.setitem(fitting._DEFAULTS, "iterations", 300)
-    monkeypatch.setattr(fitting, "_MOST_ITERATIONS", 300)
-    runs = runs_of(50, "centered_cauchy", tau_alpha=0.02)
+    def diverging(*_):
+        """Real chains in a funnel are chaotic: on some CPUs they end in another rule first."""
+        walks = np.random.default_rng(0).standard_normal((4, 300, 1)).cumsum(axis=1)
+        diagnostics = {"max_rhat": 1.03, "divergences": 60, "leapfrogs": 30}
+        divergent = np.arange(1200).reshape(4, 300) < 60
+        return Fit(Status.OK, "", {}, diagnostics, {"alpha": walks}, {"divergent": divergent})
+
+    monkeypatch.setattr(fitting, "run_method", diverging)
+    monkeypatch.setattr(fitting, "_MOST_ITERATIONS", fitting._DEFAULTS["iterations"])
+    runs = runs_of(50, "centered_cauchy")
     assert [run.settings.adapt_delta for run in runs] == [0.8, 0.95, 0.99]
     assert runs[-1].fit.status == Status.NOT_CONVERGED and "ESS" in runs[-1].fit.reason
 
