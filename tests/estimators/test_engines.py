@@ -95,9 +95,9 @@ def test_posterior_agrees_with_the_reference(method, engine, shared, request):
     # As many draws as the reference has. Fewer leave the SD of a skewed posterior too uncertain.
     mcmc = {"warmup": 1000, "iterations": 2500, "thin": 1}
     if engine == "numba":
-        # Its draws differ by CPU, so the test must hold for any. In the centered funnel, one of
-        # four chains often sticks, in Stan too, and the default steps miss the neck.
-        mcmc |= {"chains": 64, "adapt_delta": 0.95 if method.startswith("centered") else 0.8}
+        # Its draws differ by CPU, so the test must hold for any. With default steps, chains
+        # often stick in the centered funnel, as Stan's do, and now and then at a steep slope.
+        mcmc |= {"chains": 64, "adapt_delta": 0.95}
     settings = METHODS[method].settings(engine=engine, **mcmc)
 
     draws = run_method(method, y, settings, np.random.SeedSequence(7)).draws
