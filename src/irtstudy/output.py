@@ -22,22 +22,17 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
         if values.dtype.kind in "biuf":
             column = pa.array(values.round(6) if values.dtype.kind == "f" else values)
         else:
-            column = _as_text(pa.array(values.astype("str")))
+            column = spreadsheet_text(pa.array(values.astype("str")))
             is_ascii &= pc.all(pc.string_is_ascii(column), min_count=0).as_py()
         columns.append(column)
-    names = _as_text(pa.array(map(str, frame.columns))).to_pylist()
+    names = spreadsheet_text(pa.array(map(str, frame.columns))).to_pylist()
     with atomic_path(path) as temporary, temporary.open("wb") as file:
         if not (is_ascii and "".join(names).isascii()):
             file.write(codecs.BOM_UTF8)  # without it, Excel garbles accents
         pyarrow.csv.write_csv(pa.table(columns, names), file)
 
 
-def spreadsheet_text(text: str) -> str:
-    """One cell as `write_csv` writes it."""
-    return _as_text(pa.array([text]))[0].as_py()
-
-
-def _as_text(cells: pa.Array) -> pa.Array:
+def spreadsheet_text(cells: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(cells, _FORMULA, r"'\1")
 
 

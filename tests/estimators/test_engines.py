@@ -92,7 +92,7 @@ def test_posterior_agrees_with_the_reference(method, engine, shared, request):
     y = np.loadtxt(folder / "sim_n50_k25.csv", delimiter=",", skiprows=1)
     references = json.loads((folder / "sim_n50_k25.json").read_text())
     reference = references["non" + method if method.startswith("centered") else method]
-    # As many draws as the reference has. Fewer leave the SD of a skewed posterior too uncertain.
+    # Fewer draws than the reference has leave the SD of a skewed posterior too uncertain.
     mcmc = {"warmup": 1000, "iterations": 2500, "thin": 1}
     if engine == "numba":
         # Its draws differ by CPU, so the test must hold for any. With default steps, chains

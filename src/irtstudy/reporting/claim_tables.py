@@ -2,16 +2,12 @@
 
 from collections import defaultdict
 from math import inf, isfinite
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from irtstudy.reporting.wording import quantity_name
 from irtstudy.study.claims.criteria import Expectation, Quantity
 from irtstudy.study.claims.verdicts import Judgement
-
-if TYPE_CHECKING:
-    pass
 
 
 def by_topic(judgements: list[Judgement]) -> dict[str, list[Judgement]]:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from irtstudy.errors import InputError, did_you_mean
 from irtstudy.output import spreadsheet_text
@@ -119,8 +120,9 @@ class Results:
             na_values=[""],
         )
         for factor in (factor for factor, kind in types.items() if kind is str):
-            levels = {cell.levels[factor] for cell in self.study.cells}
-            table[factor] = table[factor].replace({spreadsheet_text(x): x for x in levels})
+            levels = [cell.levels[factor] for cell in self.study.cells]
+            written = spreadsheet_text(pa.array(levels)).to_pylist()
+            table[factor] = table[factor].replace(dict(zip(written, levels, strict=True)))
         return table
 
     def _summary(self, name: str) -> pd.DataFrame:

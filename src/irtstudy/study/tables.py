@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from irtstudy.atomic import atomic_path
 from irtstudy.estimators.result import Status
@@ -71,7 +72,7 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
     }
     # A design's levels are the user's own words, such as "+1 SD".
     texts = {
-        column: values.map({text: spreadsheet_text(text) for text in values.dropna().unique()})
+        column: pd.array(spreadsheet_text(pa.array(values)), "str")
         for column, values in table.select_dtypes("str").items()
     }
     with atomic_path(path) as temporary:

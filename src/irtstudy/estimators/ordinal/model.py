@@ -119,6 +119,8 @@ class FactorModel:
 
     def _mirrorable(self, pairs: np.ndarray) -> np.ndarray:
         """Loadings that no chain of pairs links with most of their factor: either sign fits."""
+        if 2 * len(pairs) == self.n_items * (self.n_items - 1):  # every pair was answered
+            return np.zeros(self.size, bool)
         links = sparse.coo_array((np.ones(len(pairs)), pairs.T), shape=(self.n_items,) * 2)
         sets = sparse.csgraph.connected_components(links, directed=False)[1][self.items]
         main = [
