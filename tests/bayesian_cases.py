@@ -16,7 +16,8 @@ def program_of(method):
 
 
 def model_of(method, responses, **settings):
-    return posterior(responses, prior_of(program_of(method), METHODS[method].settings(**settings)))
+    chosen = METHODS[method].settings(**settings)
+    return posterior(responses, prior_of(program_of(method), chosen), chosen.adapt_delta)
 
 
 def responses_at(rng, theta, alpha, beta, missing=0.0):

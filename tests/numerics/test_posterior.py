@@ -104,3 +104,36 @@ def test_a_wild_point_is_never_accepted_and_leaves_no_trace(method, wild):
         again = density_and_gradient(model, gentle)
         assert again[0] == value
         np.testing.assert_equal(again[1], gradient)
+
+
+@pytest.mark.parametrize(
+    ("n_persons", "n_items", "slope", "missing", "adapt_delta"),
+    [
+        (3000, 50, 2, 0, 0.99),
+        (50_000, 5, 1, 0, 0.8),
+        (50_000, 100, 1, 0, 0.8),
+        (50_000, 100, 3, 0, 0.8),
+        (5000, 1000, 3, 0, 0.8),
+        (5000, 1000, 3, 0, 0.95),
+        (50_000, 100, 4, 0.01, 0.8),
+    ],
+)
+def test_rounding_in_the_density_leaves_room_for_the_target_acceptance(
+    n_persons, n_items, slope, missing, adapt_delta
+):
+    """Noise of SD s in the energy rejects a share of about s / sqrt(pi), at any step size."""
+    rng = np.random.default_rng(4)
+    theta, beta = rng.normal(size=n_persons), rng.normal(size=n_items)
+    y = responses_at(rng, theta, slope, beta, missing)
+    signs = np.nan_to_num(2 * y - 1)
+    model = model_of("nonhierarchical", y, adapt_delta=adapt_delta)
+    centre = np.concatenate([theta, np.full(n_items, np.log(slope)), beta])
+    errors = []
+    for point in rng.normal(centre, 0.01, (10, len(centre))).astype(np.float32).astype(float):
+        theta, log_alpha, beta = np.split(point, [n_persons, n_persons + n_items])
+        logits = signs * np.exp(log_alpha) * (theta[:, None] - beta)
+        expected = -np.log1p(np.exp(-logits)).sum() + np.log(2) * np.sum(signs == 0)
+        expected -= (theta @ theta + log_alpha @ log_alpha + beta @ beta / 4) / 2
+        errors.append(density_and_gradient(model, point)[0] - expected)
+    assert np.std(errors) / np.sqrt(np.pi) < (1 - adapt_delta) / 2
+    assert abs(np.mean(errors)) < 0.3

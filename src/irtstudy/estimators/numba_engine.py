@@ -36,7 +36,7 @@ def sample(
     def run(number: int) -> None:
         key = (*seed.spawn_key, number)  # not seed.spawn(), which would change the caller's seed
         rng = np.random.default_rng(np.random.SeedSequence(seed.entropy, spawn_key=key))
-        model = posterior(responses, prior)
+        model = posterior(responses, prior, mcmc.adapt_delta)
         chain = start_chain(model, mcmc, rng)
         length, stage = mcmc.warmup + mcmc.iterations, max(1, _STAGE // responses.size)
         for done in range(0, length, stage):

@@ -18,8 +18,12 @@ tanh has poles at i pi / a, so the error falls as rho^-degree, with log rho = as
 item's derivative adds N such errors and is itself of order sqrt N. So P is chosen at each call to
 hold sqrt(N + 50) rho^-(2P - 2) below `_TOLERANCE` for the steepest item, which keeps the gradient
 within 1e-4 of its norm.
+
+The value is a difference of sums that grow as N k, and the sampler needs it to about 0.1 at any
+size. On large data, float32 therefore adds up only a block of persons, and float64 does the rest.
 """
 
+import math
 from functools import cache
 from typing import NamedTuple
 
@@ -52,6 +56,9 @@ _TOLERANCE = 1e-3
 _FEWEST_PAIRS, _MOST_PAIRS = 3, 31
 _SIZE = _MOST_PAIRS + 1  # the integral has one more term than there are nodes
 _LARGEST_LOGIT = 30.0  # at the middle of the range; keeps 2 u cosh d far from overflow
+_PERSONS_IN_BLOCK = 512
+# Cells for each unit of error allowed in the value: in float32 alone, and with float64's help.
+_CELLS_IN_FLOAT32, _CELLS_IN_FLOAT64 = 7.5e5, 4e7
 # Rows of `Interpolation.nodes`, and the matrices that map to them.
 _EVEN, _ODD, _INTEGRAL_EVEN, _INTEGRAL_ODD, _SLOPE_EVEN, _SLOPE_ODD = range(6)
 
@@ -66,15 +73,24 @@ class Interpolation(NamedTuple):
     persons: np.ndarray  # x and 2y
     sums: np.ndarray  # of r, by item
     real: np.ndarray  # 1 for a person, 0 for padding
+    is_usable: bool
+    is_large: bool
+    # In float64, for large data: the two integrals' maps, the moments, and r theta by item.
+    precise_maps: np.ndarray
+    precise_moments: np.ndarray
+    precise_products: np.ndarray
 
 
-def interpolation(responses: Responses, sums: np.ndarray) -> Interpolation:
+def interpolation(responses: Responses, sums: np.ndarray, allowed_error: float) -> Interpolation:
+    cells = responses.n_persons * responses.n_items
     width = responses.packed.shape[1]
     real = aligned_zeros(width)
     real[: responses.n_persons] = 1
     degree = (2 * np.arange(_SIZE) - 2).clip(1)
+    nodes, maps, precise_maps = _tables()
     return Interpolation(
-        *_tables(),
+        nodes,
+        maps,
         np.pi / np.sinh(np.log(np.sqrt(responses.n_persons + 50) / _TOLERANCE) / degree),
         aligned_zeros(2, _SIZE),
         aligned_zeros(6, _SIZE),
@@ -82,12 +98,17 @@ def interpolation(responses: Responses, sums: np.ndarray) -> Interpolation:
         aligned_zeros(2, width),
         sums,
         real,
+        responses.n_answers == cells and cells < _CELLS_IN_FLOAT64 * allowed_error,
+        cells > _CELLS_IN_FLOAT32 * allowed_error,
+        precise_maps,
+        np.zeros((2, _SIZE)),
+        np.zeros(responses.n_items),
     )
 
 
 @cache
-def _tables() -> tuple[np.ndarray, np.ndarray]:
-    nodes, maps = aligned_zeros(_SIZE, _SIZE), aligned_zeros(_SIZE, 6, _SIZE, _SIZE)
+def _tables() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    nodes, maps = aligned_zeros(_SIZE, _SIZE), np.zeros((_SIZE, 6, _SIZE, _SIZE))
     for pairs in range(_FEWEST_PAIRS, _SIZE):
         x = np.cos(np.pi * (np.arange(pairs) + 0.5) / (2 * pairs))
         to_even = np.linalg.inv(chebyshev.chebvander(2 * x**2 - 1, pairs - 1))
@@ -106,7 +127,9 @@ def _tables() -> tuple[np.ndarray, np.ndarray]:
         nodes[pairs, :pairs] = x
         for name, matrix in matrices.items():
             maps[pairs, name, : len(matrix), :pairs] = matrix
-    return nodes, maps
+    rounded = aligned_zeros(*maps.shape)
+    rounded[:] = maps
+    return nodes, rounded, maps[:, [_INTEGRAL_EVEN, _INTEGRAL_ODD]].transpose(0, 1, 3, 2).copy()
 
 
 @device
@@ -114,6 +137,8 @@ def choose_nodes(
     responses: Responses, items: Items, work: Interpolation, theta: np.ndarray
 ) -> tuple[int, np.float32, np.float32]:
     """P, and the middle and half-width of theta's range. P is 0 if interpolation will not do."""
+    if not work.is_usable:
+        return 0, np.float32(0), np.float32(0)
     highest = below = full(1e-3, WIDE)
     for person in range(0, responses.packed.shape[1], WIDE):
         ability = load(theta, person, WIDE)
@@ -145,10 +170,17 @@ def interpolated_log_likelihood(
 ) -> float:
     """As `direct_log_likelihood`. The gradient of padded persons is left finite but arbitrary."""
     pairs, middle, radius = choice
-    _moments(work, pairs, middle, radius, theta)
+    size = _PERSONS_IN_BLOCK if work.is_large else len(work.real)
+    for start in range(0, len(work.real), size):
+        stop = min(start + size, responses.n_persons)
+        _moments(work, pairs, middle, radius, theta, start, stop)
+        _linear_term(responses, items, theta, gradient, start, stop)
+        if work.is_large:
+            _carry(work.precise_moments[0], work.moments[0], start, pairs + 1)
+            _carry(work.precise_moments[1], work.moments[1], start, pairs + 1)
+            _carry(work.precise_products, items.residual_theta, start, responses.n_items)
     _apply(work, pairs, _EVEN, work.moments[0], _ODD, work.moments[1])
     _apply(work, pairs, _INTEGRAL_EVEN, work.moments[1], _INTEGRAL_ODD, work.moments[0])
-    _linear_term(responses, items, theta, gradient)
     result = _item_terms(responses, items, work, pairs, middle, radius)
     for node in range(0, pairs, LANES):
         even, odd = totals(work.partial[0], node), totals(work.partial[1], node)
@@ -159,16 +191,58 @@ def interpolated_log_likelihood(
         result -= 0.5 * radius * total(integral)
     _apply(work, pairs, _SLOPE_EVEN, work.moments[0], _SLOPE_ODD, work.moments[1])
     _subtract_slope(work, pairs, gradient)
+    return _precise_value(responses, items, work, pairs, radius) if work.is_large else result
+
+
+@device
+def _carry(running: np.ndarray, block: np.ndarray, start: int, length: int) -> None:
+    """Add a block's sums to those of the blocks before it, and leave the result in both."""
+    for at in range(length):
+        running[at] = running[at] + block[at] if start else block[at]
+        block[at] = running[at]
+
+
+@device
+def _precise_value(
+    responses: Responses, items: Items, work: Interpolation, pairs: int, radius: np.float32
+) -> float:
+    """The log likelihood again, from the parts that `_item_terms` left, added up in float64."""
+    result = 0.0
+    for item in range(responses.n_items):
+        offset = np.float64(items.beta[item]) * work.sums[item]
+        result += items.alpha[item] * (work.precise_products[item] - offset)
+    for first in range(0, responses.n_items, LANES):  # so few factors cannot overflow
+        squares = 1.0  # of 2 cosh(d / 2)
+        for item in range(first, min(first + LANES, responses.n_items)):
+            growth = np.float64(items.partial[1, item])
+            squares *= growth + 2 + 1 / growth
+        result -= 0.5 * responses.n_persons * math.log(squares)
+    rounded_radius = 1 / np.float64(np.float32(1) / radius)  # what `_moments` in fact divides by
+    for parity in range(2):
+        for node in range(pairs):
+            weight = slope = 0.0
+            for term in range(pairs + 1):
+                moment = work.precise_moments[1 - parity, term]
+                weight += work.precise_maps[pairs, parity, node, term] * moment
+            for lane in range(LANES):
+                slope += work.partial[parity, node * LANES + lane]
+            result -= 0.5 * rounded_radius * weight * slope
     return result
 
 
 @device
 def _moments(
-    work: Interpolation, pairs: int, middle: np.float32, radius: np.float32, theta: np.ndarray
+    work: Interpolation,
+    pairs: int,
+    middle: np.float32,
+    radius: np.float32,
+    theta: np.ndarray,
+    start: int,
+    stop: int,
 ) -> None:
     even, odd = work.partial[0], work.partial[1]
     _clear(work, pairs)
-    for person in range(0, len(work.real), WIDER):
+    for person in range(start, stop, WIDER):
         real = load(work.real, person, WIDER)
         x = (load(theta, person, WIDER) - middle) * (np.float32(1) / radius)
         twice_y = 4.0 * x * x - 2.0
@@ -208,7 +282,12 @@ def _apply(
 
 @device
 def _linear_term(
-    responses: Responses, items: Items, theta: np.ndarray, gradient: np.ndarray
+    responses: Responses,
+    items: Items,
+    theta: np.ndarray,
+    gradient: np.ndarray,
+    start: int,
+    stop: int,
 ) -> None:
     """Add r' alpha to the gradient, and leave r theta in `items.residual_theta`."""
     for item in range(0, responses.n_items, 4):
@@ -216,7 +295,7 @@ def _linear_term(
         a0, a1 = items.alpha[item], items.alpha[item + 1]
         a2, a3 = items.alpha[item + 2], items.alpha[item + 3]
         t0 = t1 = t2 = t3 = full(0, LANES)
-        for person in range(0, responses.n_persons, LANES):
+        for person in range(start, stop, LANES):
             four, ability = load(packed, person, LANES), load(theta, person, LANES)
             r0, r1 = leading_byte(four, 0), leading_byte(four, 1)
             r2, r3 = leading_byte(four, 2), leading_byte(four, 3)
@@ -250,6 +329,7 @@ def _item_terms(
         alpha, beta = load(items.alpha, item, WIDE), load(items.beta, item, WIDE)
         a = alpha * (radius * np.float32(1 / LOG2))
         growth = exp2(alpha * (middle - beta) * (1 / LOG2))
+        store(items.partial[1], item, growth)
         twice_cosh, twice_sinh = growth + 1.0 / growth, growth - 1.0 / growth
         # Two loops, as the CPU overlaps short chains of dependent operations better than long ones.
         for node in range(pairs):

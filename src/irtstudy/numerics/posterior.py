@@ -36,7 +36,7 @@ class Posterior(NamedTuple):
     hyper: int
 
 
-def posterior(responses: np.ndarray, prior: Prior) -> Posterior:
+def posterior(responses: np.ndarray, prior: Prior, adapt_delta: float = 0.8) -> Posterior:
     answers, items, sums = pack(responses)
     first = answers.packed.shape[1]
     second = first + padded(answers.n_items)
@@ -45,9 +45,9 @@ def posterior(responses: np.ndarray, prior: Prior) -> Posterior:
     free[: answers.n_persons] = 1
     free[first : first + answers.n_items] = free[second : second + answers.n_items] = 1
     free[hyper : hyper + 5] = prior.family != FIXED
-    return Posterior(
-        prior, answers, items, interpolation(answers, sums), free, first, second, hyper
-    )
+    # If rounding alone used up the rejections allowed, warm-up would shrink the step without end.
+    work = interpolation(answers, sums, allowed_error=1 - adapt_delta)
+    return Posterior(prior, answers, items, work, free, first, second, hyper)
 
 
 @device
@@ -96,7 +96,7 @@ def log_density(model: Posterior, position: np.ndarray, gradient: np.ndarray) ->
 
     work = model.interpolation
     choice = choose_nodes(responses, items, work, position)
-    if choice[0] and responses.n_answers == responses.n_persons * responses.n_items:
+    if choice[0]:
         result += interpolated_log_likelihood(responses, items, work, choice, position, gradient)
     else:
         result += direct_log_likelihood(responses, items, position, gradient)
