@@ -13,14 +13,18 @@ from irtstudy.estimators.result import Estimate, Fit, Runtime, Status
 from irtstudy.study.config import StanProgram
 from irtstudy.study.dataset import DataSet
 from irtstudy.study.functions import arguments_model, load_function
+from irtstudy.study.own_scores import with_scores
 from irtstudy.study.record import StudyMethod
+
+# Stored fits of users' methods are reused until this changes, so raise it whenever they do.
+REVISION = 2
 
 
 def load_code(method: StudyMethod, folder: Path) -> None:
     if method.kind == "function":
         load_function(method.use, folder)
     ones = Estimate.normal(np.ones(2), np.ones(2))
-    _with_scores(Fit(Status.OK, estimates={"alpha": ones, "beta": ones}), DataSet(np.eye(2), {}))
+    with_scores(Fit(Status.OK, estimates={"alpha": ones, "beta": ones}), DataSet(np.eye(2), {}))
 
 
 def run_function(
@@ -32,7 +36,7 @@ def run_function(
     with chdir(folder):
         settings = dict(model(**given | method.settings))
         result = function(data.responses.copy(), np.random.default_rng(seed), **settings)
-    return _with_scores(_as_fit(result), data)
+    return with_scores(_as_fit(result), data)
 
 
 def run_stan(method: StudyMethod, data: DataSet, seed: np.random.SeedSequence, folder: Path) -> Fit:
@@ -42,25 +46,13 @@ def run_stan(method: StudyMethod, data: DataSet, seed: np.random.SeedSequence, f
     inputs = stan_engine.response_data(data.responses) | data.given | settings.data
     executable = stan_executable(method, folder)
     sample = partial(stan_engine.sample, executable, inputs, settings, seed, Runtime())
-    return _with_scores(bayesian.summarise(sample, reported=None), data)
+    return with_scores(bayesian.summarise(sample, reported=None), data)
 
 
 def stan_executable(method: StudyMethod, folder: Path) -> Path:
     from irtstudy.estimators.stan_compiler import compile_program
 
     return compile_program(folder / method.use)
-
-
-def _with_scores(fit: Fit, data: DataSet) -> Fit:
-    """Add the person scores that built-in methods have, unless the method gave its own."""
-    from irtstudy.estimators.scoring import person_scores
-
-    lengths = [
-        len(fit.estimates[name].value) for name in ("alpha", "beta") if name in fit.estimates
-    ]
-    if lengths != [data.responses.shape[1]] * 2:
-        return fit
-    return replace(fit, estimates=person_scores(data.responses, fit) | fit.estimates)
 
 
 def _as_fit(result: Any) -> Fit:

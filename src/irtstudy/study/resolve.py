@@ -19,6 +19,7 @@ from irtstudy.study.dataset import DataSet
 from irtstudy.study.functions import arguments_model, load_function
 from irtstudy.study.generators import GENERATORS, find_generator, generate
 from irtstudy.study.layout import RESERVED_COLUMNS, study_folder
+from irtstudy.study.own_methods import REVISION
 from irtstudy.study.record import Cell, Study, StudyMethod, fingerprint
 from irtstudy.study.user_source import code_hash, named_files, source_of
 from irtstudy.validation import respelled, spelled, validate
@@ -157,7 +158,7 @@ def _method(label: str, config: Config, folder: Path, trial: DataSet) -> StudyMe
     # A function's defaults are part of its source, and need not be JSON.
     settings = checked.model_dump(mode="json", exclude=given, exclude_unset=kind == "function")
     if kind in ("function", "stan"):
-        version = [version, named_files(settings.values(), folder), config.time_limit]
+        version = [version, named_files(settings.values(), folder), config.time_limit, REVISION]
     name = re.sub(r"\W", "_", Path(use).name)
     key = f"{name}-{fingerprint(use, settings, version, config.keep_draws)}"
     method = StudyMethod(key=key, kind=kind, use=use, settings=settings)
