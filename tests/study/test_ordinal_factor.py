@@ -32,7 +32,7 @@ def test_a_large_sample_gives_back_the_truth():
 
 def test_results_are_those_of_the_declared_revisions():
     assert GENERATORS["ordinal_factor"].revision == 1
-    assert {METHODS[method].revision for method in KNOWN_FITS} == {2}
+    assert {METHODS[method].revision for method in KNOWN_FITS} == {3}
     data = simulate("ordinal_factor", n_persons=1000, seed=1)
     assert data.responses.sum() == 59197
     for method, known in KNOWN_FITS.items():

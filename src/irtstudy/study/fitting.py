@@ -17,6 +17,7 @@ from irtstudy.study.fit_files import FitRow
 from irtstudy.study.layout import RESERVED_COLUMNS
 from irtstudy.study.own_methods import run_function, run_stan
 from irtstudy.study.record import StudyMethod
+from irtstudy.study.thresholds import with_matched_thresholds
 
 
 @dataclass(frozen=True)
@@ -78,16 +79,18 @@ def _run(
 
 
 def _checked(fit: Fit, data: DataSet) -> Fit:
+    matched = with_matched_thresholds(fit, data)
     if fit.status != Status.OK:
-        return fit
-    for name, estimate in fit.estimates.items():
+        return matched
+    for name, estimate in matched.estimates.items():
         truth, length = data.truth_of(name), len(estimate.value)
         if truth is not None and len(truth) != length:
             reason = f"wrong shape: {name} has {length} values, not {len(truth)}"
             return Fit(Status.FAILED, reason)
-        if not np.isfinite(estimate.value).all():
-            return replace(fit, status=Status.FAILED, reason=f"estimate is not finite: {name}")
-    return fit
+        # The NaN that matching puts in is no fault of the method.
+        if not np.isfinite(fit.estimates[name].value).all():
+            return replace(matched, status=Status.FAILED, reason=f"estimate is not finite: {name}")
+    return matched
 
 
 def _is_fault_of_the_machine(error: BaseException, method: StudyMethod) -> bool:

@@ -142,7 +142,8 @@ def _row_correlations(x: np.ndarray, y: np.ndarray) -> np.ndarray:
 def _bias_by_truth(table: pa.Table, name: str) -> dict[str, Any] | None:
     """Mean error in deciles of the true value; a ratio of sums, clustered by replication."""
     truth, estimate = (padded(table, name, part)[0] for part in ("truth", "estimate"))
-    is_known = ~np.isnan(truth) & (table["status"].to_numpy() == Status.OK)[:, None]
+    is_ok = table["status"].to_numpy() == Status.OK
+    is_known = ~np.isnan(truth) & ~np.isnan(estimate) & is_ok[:, None]
     if truth.shape[1] < 2 or not is_known.any():
         return None
     true, error = truth[is_known], (estimate - truth)[is_known]
