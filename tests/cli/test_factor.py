@@ -7,9 +7,11 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+from irtstudy import factor
 from irtstudy.cli import main
 from irtstudy.paths import BUNDLE
 from tests.estimators.factor_data import ordinal
+from tests.factor_analysis.surveys import survey
 
 NAMES = ["<script>alert(1)</script>", "=SUM(A1)", "$x^$", *"defghi"]
 
@@ -60,3 +62,22 @@ def test_the_manuals_examples_run(run, tmp_path):
     lines = re.findall(r"^irtstudy (factor .*)$", manual, re.MULTILINE)
     assert [run(line).exit_code for line in lines] == [0]
     assert json.loads((tmp_path / "survey/summary.json").read_text())["format_version"] == 1
+
+
+def test_python_warns_of_what_the_command_does(run):
+    answers = ordinal()
+    answers[:, 5] = answers[:, 2]
+    save(answers, "f")
+    with pytest.warns(RuntimeWarning) as raised:
+        factor("survey.csv", "key.csv")
+    output = run("factor survey.csv --model key.csv --out out").output
+    assert [output.count(str(warning.message)) for warning in raised] == [1]
+    assert "Warning" not in output
+
+
+def test_an_empty_missing_option_accepts_a_code_that_is_out_of_order(run):
+    data, model = survey(400, [0.7] * 6)
+    data.mask(np.random.default_rng(0).random(data.shape) < 0.1, 0).to_csv("s.csv", index=False)
+    line = f"factor s.csv --model '{model}' --out out --no-se"
+    assert "--missing 0" in run(line).output
+    assert run(f"{line} --missing ''").exit_code == 0

@@ -10,7 +10,7 @@ from irtstudy.estimators.ordinal.least_squares import fit_least_squares
 from irtstudy.estimators.ordinal.model import FactorModel
 from irtstudy.estimators.ordinal.tables import PairTables, as_bytes
 from irtstudy.estimators.result import Status
-from tests.estimators.factor_data import binary, fit_method, peer_values
+from tests.estimators.factor_data import binary, fit_method, ordinal, peer_values
 
 both = pytest.mark.parametrize("method", ["ulsmv", "wlsmv"])
 SINGULAR = "covariance of the estimates not positive definite"
@@ -107,3 +107,18 @@ def test_draws_are_seeded_and_spread_as_the_standard_errors_say(method):
         assert (np.abs(draws.mean(axis=0) - estimate.value) < 0.25 * estimate.sd).all()
         assert (draws == again.draws[name]).all()
         assert (draws != other.draws[name]).all()
+
+
+@pytest.mark.parametrize("method", ["pairwise", "stochastic_pairwise"])
+def test_the_pairwise_estimators_admit_fewer_persons_than_parameters(method):
+    fit = fit_method(method, binary(90, 50))
+    assert fit.status == Status.OK
+    assert np.isfinite(fit.estimates["theta_imputed"].sd).all()
+
+
+@both
+def test_a_2pl_points_by_the_sum_of_its_slopes_and_a_pattern_by_most_items(method):
+    loadings = np.array([[0.4], [0.4], [0.4], [-0.85], [-0.85]])
+    responses = (ordinal(3000, loadings=loadings, phi=np.eye(1)) > 0) * 1.0
+    assert fit_method(method, responses).estimates["alpha"].value[0] < 0
+    assert fit_method(method, responses, pattern=[[1]] * 5).estimates["loading"].value[0] > 0

@@ -10,9 +10,9 @@ from scipy.stats import norm
 from irtstudy import InputError, factor
 from irtstudy.factor_analysis import fitting
 from tests.estimators.factor_data import LOADINGS, ordinal, peer_values
+from tests.factor_analysis.surveys import BIG_FIVE
 
 MODEL = "f =~ x0 + x1 + x2 + x3; g =~ x3 + x4 + x5; h =~ x6 + x7 + x8; f ~~ 0*h"
-BIG_FIVE = "\n".join(f"{f} =~ " + " + ".join(f"{f}{n}" for n in range(1, 6)) for f in "ACENO")
 every_estimator = pytest.mark.parametrize("estimator", list(fitting.ESTIMATORS))
 
 

@@ -39,7 +39,7 @@ def factor(file: Path, model: str, out: Path, force: bool, **options: Any) -> No
     from irtstudy.reporting.factor_report import write_factor_report
 
     check_output_folder(out, force, file)
-    with warnings.catch_warnings(record=True):  # a fit's warning is printed below, as an error
+    with warnings.catch_warnings(record=True) as raised:
         fit = fit_factors(file, model, progress=True, **options)
     with output_folder(out, stale=("scores.csv",)) as folder:
         marked = fit.parameters.assign(status=str(fit.status))
@@ -49,6 +49,9 @@ def factor(file: Path, model: str, out: Path, force: bool, **options: Any) -> No
         write_json(fit.summary(), folder / "summary.json")
         write_factor_report(fit, folder / "report.html")
     click.echo(fit)
+    for warning in raised:
+        if warning.category is RuntimeWarning and str(warning.message) != fit.message:
+            click.echo(f"Warning: {warning.message}", err=True)
     click.echo(f"Report: {out / 'report.html'}")
     if fit.message:
         unscored = " No scores were made." if options["scores"] else ""

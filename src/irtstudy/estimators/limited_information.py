@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from irtstudy.estimators.asymptotic import two_pl_estimates
+from irtstudy.estimators.ordinal.direction import oriented
 from irtstudy.estimators.ordinal.least_squares import fit_least_squares
 from irtstudy.estimators.ordinal.model import FactorModel
 from irtstudy.estimators.ordinal.pairwise import fit_pairwise
@@ -39,7 +40,7 @@ def _least_squares(
     estimator = partial(
         fit_least_squares, weighted=weighted, engine=settings.sem_engine, runtime=runtime
     )
-    return _fit(estimator, responses, settings.pattern, seed)
+    return _fit(estimator, responses, settings.pattern, seed, as_lavaan=True)
 
 
 ulsmv = partial(_least_squares, False)
@@ -66,6 +67,7 @@ def _fit(
     responses: np.ndarray,
     pattern: list[list[int]] | None,
     seed: np.random.SeedSequence,
+    as_lavaan: bool = False,
 ) -> Fit:
     tables = PairTables([as_bytes(responses)])
     model = FactorModel(np.ones((tables.n_items, 1)) if pattern is None else np.array(pattern))
@@ -75,16 +77,18 @@ def _fit(
     fault, draws = solution.fault, dict[str, np.ndarray]()
     if pattern is None:
         loadings, thresholds, covariance = theta_parameterization(solution)
-        # lavaan tests the covariance of the parameters as it reports them.
-        fault = fault or singular(covariance)
+        reported = covariance
         if covariance is not None:
             scale = np.repeat([PROBIT_TO_LOGIT, -PROBIT_TO_LOGIT], tables.n_items)
             covariance = covariance * np.outer(scale, scale)
         slope, intercept = PROBIT_TO_LOGIT * loadings, -PROBIT_TO_LOGIT * thresholds
         estimates, draws = two_pl_estimates(slope, intercept, covariance, seed)
     else:
-        fault = fault or singular(solution.covariance)
-        estimates = _by_kind(solution, model)
+        reported = solution.covariance
+        estimates = _by_kind(oriented(solution, tables, model), model)
+    if as_lavaan:
+        # lavaan tests the covariance of the parameters as it reports them.
+        fault = fault or singular(reported)
     verdict = fault or Verdict()
     return Fit(
         verdict.status,

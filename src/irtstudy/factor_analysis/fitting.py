@@ -12,7 +12,9 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from irtstudy.errors import InputError, check_seed, did_you_mean, listed, offer_nearest
-from irtstudy.estimators.ordinal.correlations import polychoric_correlations
+from irtstudy.estimators.ordinal.close_calls import settled
+from irtstudy.estimators.ordinal.correlations import copies, polychoric_correlations
+from irtstudy.estimators.ordinal.direction import oriented
 from irtstudy.estimators.ordinal.least_squares import fit_least_squares
 from irtstudy.estimators.ordinal.pairwise import fit_pairwise
 from irtstudy.estimators.ordinal.scores import factor_scores
@@ -20,7 +22,7 @@ from irtstudy.estimators.ordinal.solution import (
     Solution,
     Verdict,
     constant_items,
-    singular,
+    perfect_pairs,
     unidentified,
 )
 from irtstudy.estimators.ordinal.stochastic import fit_stochastic
@@ -28,12 +30,14 @@ from irtstudy.estimators.ordinal.tables import PairTables, as_bytes, observed_ca
 from irtstudy.estimators.result import Runtime, Status
 from irtstudy.estimators.settings import Stochastic
 from irtstudy.factor_analysis.messages import explain, remarks
+from irtstudy.factor_analysis.missing_codes import refuse_missing_codes
 from irtstudy.factor_analysis.result import FactorFit, parameter_table, residual_table, srmr
 from irtstudy.factor_analysis.specification import ModelSource, Specification, specify
 from irtstudy.factor_analysis.spool import Spool
 from irtstudy.numerics.polychoric import MOST_CATEGORIES
 from irtstudy.reading.formats import Source
 from irtstudy.reading.reader import ResponseReader
+from irtstudy.reading.table import words
 from irtstudy.validation import validate
 
 MAX_CATEGORIES_IN_ALL = 4500
@@ -95,11 +99,15 @@ def factor(
         tables = _tables(spool, spec)
         if len(tables.pairs) < len(all_pairs):
             _refuse(unidentified(spec.model, tables.pairs), spec)
+        if "" not in words(reading.get("missing")):
+            refuse_missing_codes(tables, spec)
 
         share: dict[str, Any] = {"total": 1, "bar_format": "{l_bar}{bar}| {elapsed}", "miniters": 0}
         with bar("Fitting", **share) as fitting_bar:
             solution = _solve(tables, spec, settings, Runtime(cores, fitting_bar.update))
-        verdict = solution.fault or singular(solution.covariance) or Verdict()
+        solution = oriented(solution, tables, spec.model)
+        polychoric = polychoric_correlations(tables)[0]
+        verdict = perfect_pairs(tables, copies(tables, polychoric)) or solution.fault or Verdict()
         score_table = None
         if scores and verdict.status == Status.OK:
             with bar("Scoring", **share) as scoring_bar:
@@ -115,7 +123,7 @@ def factor(
     if message:
         warnings.warn(message, RuntimeWarning, stacklevel=2)
     loadings, phi = spec.model.matrices(solution.structure)
-    residuals = residual_table(spec, tables, polychoric_correlations(tables)[0], solution.structure)
+    residuals = residual_table(spec, tables, polychoric, solution.structure)
     return FactorFit(
         parameters=parameter_table(spec, tables, solution),
         loadings=pd.DataFrame(loadings, spec.items, spec.factors).where(spec.model.pattern != 0),
@@ -184,8 +192,11 @@ def _solve(
         return fit_pairwise(tables, spec.model, se, runtime)
     if estimator == "stochastic_pairwise":
         seed = np.random.SeedSequence(settings["seed"])
-        return fit_stochastic(tables, spec.model, settings["gamma"], seed, se, runtime)
-    return fit_least_squares(tables, spec.model, estimator == "wlsmv", se=se, runtime=runtime)
+        sampled = fit_stochastic(tables, spec.model, settings["gamma"], seed, se, runtime)
+        return settled(sampled, tables, spec.model, se, runtime)
+    return fit_least_squares(
+        tables, spec.model, estimator == "wlsmv", se=se, runtime=runtime, as_lavaan=False
+    )
 
 
 def _score_table(

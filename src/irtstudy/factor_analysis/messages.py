@@ -3,6 +3,7 @@
 import numpy as np
 
 from irtstudy.errors import listed
+from irtstudy.estimators.ordinal.direction import clearly_against
 from irtstudy.estimators.ordinal.solution import Solution, Verdict
 from irtstudy.estimators.ordinal.tables import PairTables
 from irtstudy.factor_analysis.specification import Specification
@@ -19,9 +20,10 @@ _ADVICE = {
     "are not positive definite, so the data cannot tell these factors apart. Merge them, or leave "
     "some out (--factors).",
     "correlation beyond 0.99": "A correlation beyond 0.99 among {items}. Keep one item of each "
-    "such pair; if few persons answered both, use the estimator pairwise.",
-    "covariance of the estimates not positive definite": "The covariance of the estimates is not "
-    "positive definite: there are too few persons for this model, or a factor is all but empty.",
+    "such pair.",
+    "covariance of the estimates not positive definite": "The data do not determine the estimates: "
+    "their information is singular. Look for a factor whose loadings are near 0, or one of two "
+    "items that correlates with no other.",
     "no convergence": "The estimates did not converge. The estimator pairwise is the surest; if it "
     "fails too, look for a factor whose loadings are near 0.",
 }
@@ -42,7 +44,7 @@ def remarks(spec: Specification, tables: PairTables, solution: Solution) -> list
         np.count_nonzero((scale >= used[0]) & (scale <= used[-1])) > len(used)
         for used in tables.categories
     ]
-    against = solution.structure[: model.n_loadings] * model.pattern[model.items, model.factors] < 0
+    against = clearly_against(solution.structure, tables, model)
     keyed = (model.pattern < 0).any()
     reverse = "Loadings against the key" if keyed else "Negative loadings (reverse-keyed items)"
     found = {
@@ -52,4 +54,6 @@ def remarks(spec: Specification, tables: PairTables, solution: Solution) -> list
     notes = [f"{what}: {listed(list(names))}." for what, names in found.items() if len(names)]
     if apart := len(items) * (len(items) - 1) // 2 - len(tables.pairs):
         notes.append(f"Pairs of items that nobody answered together, left out: {apart:,}.")
+    if "finished_by_newton" in solution.diagnostics:
+        notes.append("Sampling did not settle this fit, so these are the estimates of pairwise.")
     return notes

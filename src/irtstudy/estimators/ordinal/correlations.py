@@ -8,7 +8,12 @@ covariance. An influence depends on two answers only, and is kept as a slots x s
 import numpy as np
 
 from irtstudy.estimators.ordinal.tables import PairTables
+from irtstudy.numerics.pair_likelihood import pair_likelihood
 from irtstudy.numerics.polychoric import cell_scores, polychorics
+
+PERFECT = 0.99
+# Copies are e^5 times likelier at their own correlation than at one that distinct items can have.
+_DISTINCT, _LOG_LIKELIHOOD_RATIO = 0.9, 5
 
 
 def polychoric_correlations(tables: PairTables) -> tuple[np.ndarray, int]:
@@ -16,6 +21,23 @@ def polychoric_correlations(tables: PairTables) -> tuple[np.ndarray, int]:
     guess = tables.at_pairs(tables.rough_correlations)
     cuts = tables.cuts(tables.thresholds)
     return polychorics(_without_empty_cells(tables), tables.starts, cuts, tables.pairs, guess)
+
+
+def copies(tables: PairTables, rho: np.ndarray) -> np.ndarray:
+    """Which pairs correlate perfectly, and not by the chance of a thin table."""
+    cuts, found = tables.cuts(tables.thresholds), np.abs(rho) > PERFECT
+    for pair in np.flatnonzero(found):
+        # The pair as a data set of its own, since the kernel's cost grows with all the slots.
+        items = tables.pairs[pair]
+        slots = np.flatnonzero(np.isin(tables.item_of_slot, items))
+        starts = np.append(0, np.cumsum(tables.n_categories[items] + 1))
+        alone = tables.counts[np.ix_(slots, slots)], starts, cuts[slots], np.array([[0, 1]])
+        own, distinct = (
+            pair_likelihood(*alone, at, True)[0]
+            for at in (rho[[pair]], _DISTINCT * np.sign(rho[[pair]]))
+        )
+        found[pair] = own - distinct > _LOG_LIKELIHOOD_RATIO
+    return found
 
 
 def _without_empty_cells(tables: PairTables) -> np.ndarray:

@@ -10,12 +10,12 @@ from scipy.special import chdtrc
 from irtstudy.estimators.ordinal import correlations
 from irtstudy.estimators.ordinal.model import FactorModel
 from irtstudy.estimators.ordinal.solution import (
+    BOUNDARY,
     NOT_CONVERGED,
     SINGULAR,
     Solution,
-    Verdict,
     improper,
-    inadmissible,
+    perfect_pairs,
 )
 from irtstudy.estimators.ordinal.tables import PairTables
 from irtstudy.estimators.result import Runtime
@@ -34,8 +34,13 @@ def fit_least_squares(
     engine: str = "scipy",
     se: bool = True,
     runtime: Runtime = Runtime(),  # noqa: B008 (frozen)
+    as_lavaan: bool = True,
 ) -> Solution:
-    """Minimise sum(w (polychoric - implied)^2), where w is 1 or, if `weighted`, 1 / variance."""
+    """Minimise sum(w (polychoric - implied)^2), where w is 1 or, if `weighted`, 1 / variance.
+
+    `as_lavaan` admits no perfect correlation, and any positive residual variance. Without it the
+    bounds are those of the pairwise estimators, and perfect correlations get no weight.
+    """
     rho, evaluated = correlations.polychoric_correlations(tables)
     influence = correlations.correlation_influence(tables, rho)
     weights = np.ones(len(rho))
@@ -44,11 +49,14 @@ def fit_least_squares(
             tables.sum_by_pair(tables.counts * influence**2)
         )
         weights = np.divide(1, variance, out=np.zeros(len(rho)), where=variance > 1e-12)
+    perfect = np.abs(rho) > correlations.PERFECT
+    left_out = perfect & (not as_lavaan)
+    weights[left_out] = 0
 
     if engine == "semopy":
         from irtstudy.estimators.ordinal.semopy_engine import minimise
     else:
-        minimise = _minimise
+        minimise = minimise_by_lbfgs
     structure, losses = minimise(model, tables.as_matrix(rho), tables.as_matrix(weights))
     structure *= model.signs(structure)
     residuals = rho - tables.at_pairs(model.implied(structure))
@@ -56,10 +64,11 @@ def fit_least_squares(
     pull = (jacobian * weights[:, None]).T.tocsr()
     bread = inverse((pull @ jacobian).toarray())
     converged = bread is not None and np.abs(bread @ (pull @ residuals)).max() < 1e-4
-    fault = _perfect_pairs(tables, rho) or improper(model, structure, 0)
+    fault = perfect_pairs(tables, perfect & ~left_out)
+    fault = fault or improper(model, structure, 0 if as_lavaan else BOUNDARY)
     fault = fault or (SINGULAR if bread is None else None if converged else NOT_CONVERGED)
 
-    df = len(rho) - model.size
+    df = len(rho) - int(left_out.sum()) - model.size
     chisq = (tables.n_persons - 1) * float(weights @ residuals**2)
     diagnostics = {"chisq": chisq, "df": df, "pairs_evaluated": evaluated + weighted * len(rho)}
     covariance = None
@@ -72,12 +81,7 @@ def fit_least_squares(
     return Solution(structure, tables.thresholds, covariance, fault, diagnostics, trace)
 
 
-def _perfect_pairs(tables: PairTables, rho: np.ndarray) -> Verdict | None:
-    perfect = tables.as_matrix(np.abs(rho) > 0.99).any(axis=0)
-    return inadmissible("correlation beyond 0.99", perfect) if perfect.any() else None
-
-
-def _minimise(
+def minimise_by_lbfgs(
     model: FactorModel, sample: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, list[float]]:
     """The least-squares structure, and the loss at each evaluation."""

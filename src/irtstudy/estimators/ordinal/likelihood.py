@@ -15,10 +15,8 @@ from irtstudy.estimators.result import Runtime
 from irtstudy.numerics.pair_counts import look_up, sum_by_cut
 from irtstudy.numerics.pair_likelihood import pair_likelihood
 from irtstudy.numerics.polychoric import cell_scores
-from irtstudy.numerics.positive_definite import cholesky, inverse
+from irtstudy.numerics.positive_definite import cholesky
 
-# A residual variance, or an eigenvalue of the factor correlations, below this is at its bound.
-BOUNDARY = 1e-3
 _PERSONS_PER_TASK = 4096
 _PERSONS_IN_CACHE = 192
 
@@ -70,12 +68,9 @@ class PairwiseLikelihood:
         return value, gradient, np.block([[among, mixed], [mixed.T, cuts]])
 
     def covariance(
-        self, theta: np.ndarray, information: np.ndarray, runtime: Runtime, noise: float = 0
-    ) -> np.ndarray | None:
+        self, theta: np.ndarray, bread: np.ndarray, runtime: Runtime, noise: float = 0
+    ) -> np.ndarray:
         """H^-1 (J + noise V) H^-1. J and V sum the squared scores of persons and of pairs."""
-        bread = inverse(information)
-        if bread is None:
-            return None
         tables, (structure, thresholds) = self.tables, self.split(theta)
         rho = tables.at_pairs(self.model.implied(structure))
         scores = cell_scores(tables.starts, tables.cuts(thresholds), tables.pairs, rho)
@@ -124,7 +119,7 @@ class PairwiseLikelihood:
         chain = jacobian.T.astype(np.float32)
 
         size = self.model.size + len(tables.thresholds)
-        # Single precision would hide that few persons give a singular covariance.
+        # Few persons give a singular covariance, which single precision would make indefinite.
         precision = np.float64 if tables.n_persons < 2 * size else np.float32
 
         def squared(slots: np.ndarray) -> tuple[np.ndarray, int]:

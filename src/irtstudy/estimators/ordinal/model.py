@@ -91,7 +91,11 @@ class FactorModel:
     def signs(self, structure: np.ndarray) -> np.ndarray:
         """What to multiply `structure` by, so that each factor's keyed loadings sum above 0."""
         sums = (self.matrices(structure)[0] * self.pattern).sum(axis=0)
-        sign = np.where(sums < 0, -1.0, 1.0)
+        return self.turning(sums < 0)
+
+    def turning(self, is_turned: np.ndarray) -> np.ndarray:
+        """What to multiply a structure by, to turn these factors round."""
+        sign = np.where(is_turned, -1.0, 1.0)
         return np.concatenate([sign[self.factors], sign[self.left] * sign[self.right]])
 
     def start(self, correlations: np.ndarray) -> np.ndarray:

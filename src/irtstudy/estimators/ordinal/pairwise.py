@@ -7,12 +7,12 @@ until it no longer moves an interior maximum, and leads to the best point of the
 import numpy as np
 from scipy.linalg import cho_solve
 
-from irtstudy.estimators.ordinal.likelihood import BOUNDARY, PairwiseLikelihood
+from irtstudy.estimators.ordinal.likelihood import PairwiseLikelihood
 from irtstudy.estimators.ordinal.model import FactorModel
 from irtstudy.estimators.ordinal.solution import NOT_CONVERGED, SINGULAR, Solution, improper
 from irtstudy.estimators.ordinal.tables import PairTables
 from irtstudy.estimators.result import Runtime
-from irtstudy.numerics.positive_definite import cholesky
+from irtstudy.numerics.positive_definite import cholesky, inverse
 
 # The barrier's weight for each person, stage by stage.
 _BARRIER_WEIGHTS = (1e-3, 1e-6, 1e-9)
@@ -62,11 +62,12 @@ def fit_pairwise(
     signs = likelihood.signs(theta)
     theta, information = theta * signs, information * np.outer(signs, signs)
     structure, thresholds = likelihood.split(theta)
-    fault = improper(model, structure, BOUNDARY) or (None if converged else NOT_CONVERGED)
+    bread = inverse(information)
+    fault = improper(model, structure) or (None if converged else NOT_CONVERGED)
+    fault = fault or (SINGULAR if bread is None else None)
     covariance = None
-    if se and not fault:
-        covariance = likelihood.covariance(theta, information, runtime)
-        fault = SINGULAR if covariance is None else None
+    if se and bread is not None and not fault:
+        covariance = likelihood.covariance(theta, bread, runtime)
     diagnostics = {"log_likelihood": value, "pairs_evaluated": passes * len(tables.pairs)}
     return Solution(structure, thresholds, covariance, fault, diagnostics, np.array(trace))
 

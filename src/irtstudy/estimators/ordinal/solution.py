@@ -10,6 +10,9 @@ from irtstudy.estimators.ordinal.tables import PairTables
 from irtstudy.estimators.result import Status
 from irtstudy.numerics.positive_definite import is_positive_definite
 
+# A residual variance, or an eigenvalue of the factor correlations, below this is at its bound.
+BOUNDARY = 1e-3
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -55,6 +58,11 @@ def constant_items(tables: PairTables) -> Verdict | None:
     return inadmissible("constant item", constant) if constant.any() else None
 
 
+def perfect_pairs(tables: PairTables, is_perfect: np.ndarray) -> Verdict | None:
+    items = tables.as_matrix(is_perfect).any(axis=0)
+    return inadmissible("correlation beyond 0.99", items) if items.any() else None
+
+
 def unidentified(model: FactorModel, pairs: np.ndarray) -> Verdict | None:
     if not (loose := model.undetermined(pairs)).any():
         return None
@@ -62,7 +70,7 @@ def unidentified(model: FactorModel, pairs: np.ndarray) -> Verdict | None:
     return inadmissible("not identified", loadings.any(axis=1), loadings.any(axis=0))
 
 
-def improper(model: FactorModel, structure: np.ndarray, margin: float) -> Verdict | None:
+def improper(model: FactorModel, structure: np.ndarray, margin: float = BOUNDARY) -> Verdict | None:
     """Find residual variances, or an eigenvalue of the factor correlations, below `margin`."""
     heywood = 1 - model.implied(structure).diagonal() < margin
     if heywood.any():
@@ -76,4 +84,5 @@ def improper(model: FactorModel, structure: np.ndarray, margin: float) -> Verdic
 
 
 def singular(covariance: np.ndarray | None) -> Verdict | None:
+    """lavaan's rule, which every fit with fewer persons than parameters breaks."""
     return None if covariance is None or is_positive_definite(covariance) else SINGULAR

@@ -12,11 +12,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from irtstudy.estimators.ordinal.correlations import threshold_influence
-from irtstudy.estimators.ordinal.likelihood import BOUNDARY, PairwiseLikelihood
+from irtstudy.estimators.ordinal.likelihood import PairwiseLikelihood
 from irtstudy.estimators.ordinal.model import FactorModel
 from irtstudy.estimators.ordinal.solution import NOT_CONVERGED, SINGULAR, Solution, improper
 from irtstudy.estimators.ordinal.tables import PairTables
 from irtstudy.estimators.result import Runtime
+from irtstudy.numerics.positive_definite import inverse
 
 # The run ends when each kind of parameter is this near the maximum, in standard errors (RMS).
 TARGET_ERROR = 0.2
@@ -86,17 +87,18 @@ def fit_stochastic(
         if outside == _ROUNDS_OUTSIDE:
             break
 
-    fault = improper(model, likelihood.split(estimate + drift * (outside > 0))[0], BOUNDARY)
+    fault = improper(model, likelihood.split(estimate + drift * (outside > 0))[0])
     fault = fault or (None if error < TARGET_ERROR else NOT_CONVERGED)
     estimate = estimate * likelihood.signs(estimate)
     structure, thresholds = likelihood.split(estimate)
     covariance = None
     if se and not fault:
-        information = likelihood.derivatives(estimate)[2]
-        covariance = likelihood.covariance(
-            estimate, information, runtime, (1 - gamma) / (gamma * n_steps)
-        )
-        fault = SINGULAR if covariance is None else None
+        bread = inverse(likelihood.derivatives(estimate)[2])
+        if bread is None:
+            fault = SINGULAR
+        else:
+            sampling = (1 - gamma) / (gamma * n_steps)
+            covariance = likelihood.covariance(estimate, bread, runtime, sampling)
     diagnostics = {
         "pairs_evaluated": evaluated,
         "steps": steps_per_round * len(rounds),
@@ -122,9 +124,9 @@ def _preconditioner(
     influence = threshold_influence(tables)
     margins = (influence * tables.margins) @ influence.T
     partners = tables.n_together.sum(axis=1) / tables.n_answers - 1
-    inverse = np.zeros((len(theta), len(theta)))
-    inverse[: model.size, : model.size] = np.linalg.inv(information)
-    inverse[model.size :, model.size :] = (
+    scaling = np.zeros((len(theta), len(theta)))
+    scaling[: model.size, : model.size] = np.linalg.inv(information)
+    scaling[model.size :, model.size :] = (
         margins / partners[tables.item_of_slot[tables.is_threshold]]
     )
 
@@ -133,4 +135,4 @@ def _preconditioner(
         (tables.n_answers * kept)[model.items], [tables.n_persons] * len(model.left)
     )
     floor = np.append((1 - structure.clip(-1, 1) ** 2) ** 2 / persons, margins.diagonal())
-    return inverse, np.maximum(inverse.diagonal(), floor)
+    return scaling, np.maximum(scaling.diagonal(), floor)
