@@ -62,7 +62,8 @@ def fit_pairwise(
     signs = likelihood.signs(theta)
     theta, information = theta * signs, information * np.outer(signs, signs)
     structure, thresholds = likelihood.split(theta)
-    bread = inverse(information)
+    # Without `se` the factoring alone shows singular information, at a third of the cost.
+    bread = inverse(information) if se else cholesky(information.T)
     fault = improper(model, structure) or (None if converged else NOT_CONVERGED)
     fault = fault or (SINGULAR if bread is None else None)
     covariance = None
