@@ -51,7 +51,7 @@ def test_a_slope_that_runs_away_is_named_and_the_other_items_are_still_estimated
     assert fit.estimates["alpha"].value[5] == LARGEST_SLOPE
 
     def log_likelihood(alpha):
-        nodes = np.linspace(-6, 6, 61)[:, None, None]
+        nodes = np.linspace(-6, 6, 601)[:, None, None]
         logit = alpha * (nodes - fit.estimates["beta"].value)
         given_theta = expit((2 * responses - 1) * logit).prod(axis=2)
         return np.log(np.exp(-(nodes.ravel() ** 2) / 2) @ given_theta).sum()

@@ -10,21 +10,24 @@ import pandas as pd
 
 from irtstudy.calibration.checks import check_model
 from irtstudy.calibration.classical import cronbach_alpha
-from irtstudy.calibration.design import check_design
+from irtstudy.calibration.coherence import NOTHING_TOGETHER, Coherence, coherence, fitted_coherence
+from irtstudy.calibration.design import ADAPTIVE, check_design, check_method
 from irtstudy.calibration.fitting import (
+    DEFAULT_IF_ADAPTIVE,
     DEFAULT_METHOD,
     checked_settings,
     fit_responses,
     shortfalls,
 )
 from irtstudy.calibration.item_table import MISKEYED, item_table, items_not_to_fit, with_unfitted
+from irtstudy.calibration.keying import check_keying
 from irtstudy.calibration.persons import person_columns
 from irtstudy.calibration.result import Calibration
 from irtstudy.calibration.stored import StoredCalibration, StoredItem
 from irtstudy.errors import InputError, check_seed, listed
+from irtstudy.estimators.item_choice import is_adaptive
 from irtstudy.estimators.methods import find_method
 from irtstudy.estimators.result import Estimate, Fit, Status
-from irtstudy.estimators.sampling import HYPERPARAMETERS
 from irtstudy.estimators.scoring import choose_imputations, item_draws, two_stage_scores
 from irtstudy.reading.formats import Source
 from irtstudy.reading.reader import ResponseReader
@@ -54,9 +57,10 @@ def calibrate(
     """Fit the 2PL to a DataFrame, an array or a file of persons x items (1, 0 or missing).
 
     The default method is the hierarchical model with half-Cauchy hyperpriors, in whichever of its
-    two forms suits the data. It samples until R-hat < 1.01 and ESS > 400, unless any of `chains`,
-    `warmup`, `iterations` (per chain, after warm-up, before thinning) and `thin` is given. A fit
-    that cannot be trusted gives a warning and has `ok` False. Results do not depend on `cores`.
+    two forms suits the data, or `adaptive` for an adaptive test. It samples until R-hat < 1.01 and
+    ESS > 400, unless any of `chains`, `warmup`, `iterations` (per chain, after warm-up, before
+    thinning) and `thin` is given. Each of the result's `warnings` is raised as a RuntimeWarning,
+    and a fit that cannot be trusted has `ok` False. Results do not depend on `cores`.
     Other keywords are those of `read_responses`, except `ordinal`.
     """
     mcmc = {"chains": chains, "warmup": warmup, "iterations": iterations, "thin": thin}
@@ -64,15 +68,18 @@ def calibrate(
     settings = mcmc | {"engine": engine}
     frame = read_within_limits(reader, method, settings)
     result = calibrate_frame(frame, reader, method, settings, seed, cores, progress)
-    if not result.ok:
-        warnings.warn(result.warnings[0], RuntimeWarning, stacklevel=2)
+    for warning in result.warnings:
+        warnings.warn(warning, RuntimeWarning, stacklevel=2)
     return result
 
 
 def read_within_limits(
     reader: ResponseReader, method: str | None, settings: dict[str, Any]
 ) -> pd.DataFrame:
-    """All responses, unless they or the settings are more than a calibration can take."""
+    """All responses, unless they or the settings are more than a calibration can take.
+
+    With a key, each wrong option is a negative number of its own.
+    """
     checked = checked_settings(method, _given(settings))
     if len(reader.items) > MAX_ITEMS:
         raise InputError(
@@ -80,9 +87,9 @@ def read_within_limits(
             "Persons belong in rows, and items in columns."
         )
     if not find_method(method or DEFAULT_METHOD).is_bayesian:
-        return reader.frame(MAX_CELLS, "Calibrate on a sample, and score the rest.")
+        return reader.frame(MAX_CELLS, "Calibrate on a sample, and score the rest.", options=True)
     most = min(MAX_MCMC_CELLS, MAX_MCMC_PERSONS * len(reader.items))
-    frame = reader.frame(most, _USE_MML)
+    frame = reader.frame(most, _USE_MML, options=True)
     chain = checked.model_dump()
     values = (
         chain["chains"] * chain["iterations"] // chain["thin"] * (len(frame) + 2 * frame.shape[1])
@@ -96,7 +103,7 @@ def read_within_limits(
 
 
 def calibrate_frame(
-    frame: pd.DataFrame,
+    chosen: pd.DataFrame,
     reader: ResponseReader,
     method: str | None,
     settings: dict[str, Any],
@@ -107,26 +114,37 @@ def calibrate_frame(
     check_seed(seed)
     if cores is not None and cores < 1:
         raise InputError(f"cores is 1 or more, not {cores}.")
+    frame = chosen.clip(lower=0) if reader.key else chosen
     unfit = items_not_to_fit(frame)
     names = [name for name in frame if name not in unfit]
     everyone = frame[names].to_numpy()
     has_answers = ~np.isnan(everyone).all(axis=1)
     responses = np.ascontiguousarray(everyone[has_answers], float)
     cautions = check_design(responses, names, find_method(method or DEFAULT_METHOD).is_bayesian)
-    runs = fit_responses(
-        responses, method, _given(settings), seed, cores or os.cpu_count() or 1, progress
-    )
+    if method:
+        check_method(method, responses, names)
+    if adaptive := is_adaptive(responses):
+        method = method or DEFAULT_IF_ADAPTIVE
+    together = None if adaptive else coherence(responses)
+    cores, is_futile = cores or os.cpu_count() or 1, together == Coherence.NONE
+    runs = fit_responses(responses, method, _given(settings), seed, cores, progress, is_futile)
     method, fit = runs[-1].method, _with_items_named(runs[-1].fit, names)
     if "theta" not in fit.estimates:
         advice = " Leave out such items with --items, or use the default method."
+        advice = f" {ADAPTIVE}, which leaves some items few answers." * adaptive + advice
         raise InputError(
             f"{method} gives no estimates: {fit.reason}.{advice * bool(fit.items_at_fault)}"
         )
+    together = together or fitted_coherence(item_draws(fit)[0])
+    if together == Coherence.NONE:
+        fit = replace(fit, status=Status.INADMISSIBLE, reason=NOTHING_TOGETHER)
 
     alpha, beta = fit.estimates["alpha"].value, fit.estimates["beta"].value
     imputations = _imputations(fit)
     checks = check_model(responses, *item_draws(fit), np.random.default_rng(seed))
-    items = with_unfitted(item_table(names, responses, fit, checks), frame, unfit)
+    options = chosen[names].to_numpy()[has_answers] if reader.key else responses
+    keying = check_keying(options, alpha, beta)
+    items = with_unfitted(item_table(names, responses, fit, checks, keying), frame, unfit)
     fixed = two_stage_scores(everyone, alpha, beta)
     persons = pd.DataFrame(person_columns(frame.index, everyone, *imputations))
     persons = persons.assign(theta_fixed=fixed.value, theta_fixed_sd=fixed.sd)
@@ -140,7 +158,7 @@ def calibrate_frame(
             "empirical": _empirical_reliability(fit.estimates["theta"]),
             "cronbach_alpha": cronbach_alpha(responses),
         },
-        warnings=_warnings(fit, items, int((~has_answers).sum())) + cautions,
+        warnings=_warnings(fit, items, together, adaptive, int((~has_answers).sum())) + cautions,
         seed=seed,
         runs=[
             {"method": r.method, "settings": r.settings.model_dump(), **_diagnostics(r.fit)}
@@ -195,9 +213,9 @@ def _stored_items(
 
 def _hyperparameters(fit: Fit) -> pd.DataFrame:
     rows = [
-        (name, *np.concatenate(astuple(fit.estimates[name])))
-        for name in HYPERPARAMETERS
-        if name in fit.estimates
+        (name, *np.concatenate(astuple(estimate)))
+        for name, estimate in fit.estimates.items()
+        if len(estimate.value) == 1
     ]
     return pd.DataFrame(rows, columns=["parameter", "mean", "sd", "lower", "upper"])
 
@@ -207,16 +225,26 @@ def _empirical_reliability(theta: Estimate) -> float:
     return float(spread / (spread + np.mean(theta.sd**2)))
 
 
-def _warnings(fit: Fit, items: pd.DataFrame, n_unscored: int) -> list[str]:
+def _warnings(
+    fit: Fit, items: pd.DataFrame, together: Coherence, adaptive: bool, n_unscored: int
+) -> list[str]:
     found = []
     if fit.status != Status.OK:
-        found.append(f"Do not use these results. The fit is {fit.status}: {fit.reason}.")
+        advice = ""
+        if adaptive:
+            advice = f" {ADAPTIVE}. Such a test tells little about the slopes: add persons, or "
+            advice += "give each person some of the items at random."
+        elif together == Coherence.NONE:
+            advice = " Check the key, and that each row holds one person's answers."
+        found.append(f"Do not use these results. The fit is {fit.status}: {fit.reason}.{advice}")
     elif missed := shortfalls(fit):
         found.append(f"Sampling fell short of the targets: {'; '.join(missed)}.")
+    if together == Coherence.UNSHOWN:
+        found.append("There are too few answers to show that the items measure anything together.")
     if miskeyed := list(items["item"][items["flags"].str.startswith(MISKEYED)]):
         found.append(
-            f"Probably miskeyed: {listed(miskeyed)}. Stronger examinees did worse than weaker "
-            "ones there. Correct the key or leave the item out, and calibrate again."
+            f"Probably miskeyed: {listed(miskeyed)}. Stronger examinees preferred another "
+            "answer there. Correct the key or leave the item out, and calibrate again."
         )
     if n_unscored:
         found.append(f"Persons without answers, marked as not scored: {n_unscored:,}.")

@@ -1,8 +1,14 @@
-"""Patterns of answers that give no scale, or more than one."""
+"""Patterns of answers that give no scale or more than one, or that a method cannot take."""
 
 import numpy as np
 
 from irtstudy.errors import InputError, listed
+from irtstudy.estimators.item_choice import is_adaptive
+from irtstudy.estimators.methods import find_method
+from irtstudy.estimators.settings import Factor
+
+FEWEST_ITEMS = 3
+ADAPTIVE = "Which items a person got depends on their answers, as in an adaptive test"
 
 
 def check_design(responses: np.ndarray, names: list[str], is_bayesian: bool) -> list[str]:
@@ -18,7 +24,15 @@ def check_design(responses: np.ndarray, names: list[str], is_bayesian: bool) -> 
                 f"No answer in the data is {meaning}. Empty cells and --missing codes count as "
                 f"not answered, so write {code} for a {meaning} answer, or check --key."
             )
-    linked = _linked_to_first(~np.isnan(responses))
+    answered = ~np.isnan(responses)
+    varies = (responses == 1).any(axis=0) & (responses == 0).any(axis=0)
+    if (most := _most_linked(answered[:, varies])) < FEWEST_ITEMS:
+        raise InputError(
+            f"Too few items to identify the model: it needs {FEWEST_ITEMS} that have both right "
+            f"and wrong answers and are linked by common persons, and there are {most}. "
+            "Add items, or check --items."
+        )
+    linked = _linked_to_first(answered)
     if linked.all():
         return []
     few, many = sorted((list(np.array(names)[side]) for side in (linked, ~linked)), key=len)
@@ -26,6 +40,36 @@ def check_design(responses: np.ndarray, names: list[str], is_bayesian: bool) -> 
     if not is_bayesian:  # whose slopes could then point opposite ways in the two sets
         raise InputError(f"{gap} Calibrate them apart with --items, or use the default method.")
     return [f"{gap} They share a scale only if those who took them are equally able."]
+
+
+def check_method(method: str, responses: np.ndarray, names: list[str]) -> None:
+    """Refuse a method that answers missing in this way would bias."""
+    entry, cause = find_method(method), ""
+    if entry.suits_adaptive_tests or not np.isnan(responses).any():
+        return
+    if is_adaptive(responses):
+        cause = ADAPTIVE
+    elif issubclass(entry.settings, Factor):
+        from irtstudy.estimators.ordinal.conditional_items import conditional_items
+        from irtstudy.estimators.ordinal.tables import PairTables, as_bytes
+
+        if found := conditional_items(PairTables([as_bytes(responses)])):
+            items = listed([names[item] for item in found.items], 6)
+            cause = f"Whether a person answered {items} depends on their other answers, as in an "
+            cause += "adaptive test or with skip logic"
+    if cause:
+        raise InputError(
+            f"{cause}, and {method} gives wrong slopes there. Use the default method, or mml."
+        )
+
+
+def _most_linked(answered: np.ndarray) -> int:
+    """The size of the largest set of linked items, or of any that is large enough."""
+    most = 0
+    while answered.shape[1] > most and most < FEWEST_ITEMS:
+        linked = _linked_to_first(answered)
+        most, answered = max(most, int(linked.sum())), answered[:, ~linked]
+    return most
 
 
 def _linked_to_first(answered: np.ndarray) -> np.ndarray:

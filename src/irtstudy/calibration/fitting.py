@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,13 +11,15 @@ import numpy as np
 from tqdm import tqdm
 
 from irtstudy.errors import InputError
-from irtstudy.estimators.diagnostics import effective_sample_size
+from irtstudy.estimators.bayesian import CONVERGED_RHAT
+from irtstudy.estimators.diagnostics import rank_diagnostics
 from irtstudy.estimators.methods import find_method, run_method
 from irtstudy.estimators.result import Fit, Runtime, Status
 from irtstudy.estimators.settings import Settings
 from irtstudy.validation import validate
 
 DEFAULT_METHOD, CENTERED_TWIN = "noncentered_cauchy", "centered_cauchy"
+DEFAULT_IF_ADAPTIVE = "adaptive"
 TARGET_RHAT, TARGET_ESS = 1.01, 400
 # Shares of the kept draws: above the first we take smaller steps, above the second a fit fails.
 _FEW_DIVERGENCES, _MANY_DIVERGENCES = 0.001, 0.01
@@ -28,6 +31,7 @@ _SMALLER_STEPS = {0.8: 0.95, 0.95: 0.99}
 _MOST_RUNS, _MOST_ITERATIONS = 5, 32_000
 # A run is not made longer than this many leapfrog steps a chain: about 15 usual runs.
 _MOST_LEAPFROGS = 2_000_000
+_PARAMETERS_AT_ONCE = 32  # their transforms stay in the processor's cache
 _HOPELESS_RHAT = 1.1  # if a second run ends above this as well, a third will not help
 
 
@@ -57,10 +61,12 @@ def fit_responses(
     seed: int,
     cores: int,
     progress: bool,
+    is_futile: bool = False,
 ) -> list[Run]:
-    """Every run that was made, in order. The last one is the result."""
+    """Every run that was made, in order. The last one is the result. Futile data get only one."""
     settings = checked_settings(method, given)
-    may_adapt, may_switch = not given.keys() - {"engine"}, method is None
+    may_adapt = not given.keys() - {"engine"} and not is_futile
+    may_switch = method is None and not is_futile
 
     def run(name: str, settings: Settings, label: str, stream: int) -> Run:
         with _progress_bar(label, progress) as advance:
@@ -78,8 +84,8 @@ def fit_responses(
         latest = run(method, settings, label, len(runs) + 1)
         if not latest.fit.sampler:
             return [*runs, latest]
-        runs.append(replace(latest, fit=_with_least_ess(latest.fit)))
-        if not may_adapt:
+        runs.append(replace(latest, fit=_with_rank_diagnostics(latest.fit, cores)))
+        if not may_adapt or latest.fit.status == Status.INADMISSIBLE:
             return runs
         if may_switch and method == CENTERED_TWIN and _diverged(runs[-1].fit, _FEW_DIVERGENCES):
             method = DEFAULT_METHOD
@@ -115,13 +121,30 @@ def _diverged(fit: Fit, share: float) -> bool:
     return bool(fit.sampler["divergent"].mean() > share)
 
 
-def _with_least_ess(fit: Fit) -> Fit:
-    least = min(
-        np.nan_to_num(effective_sample_size(draws[..., start : start + 250])).min()
+def _with_rank_diagnostics(fit: Fit, cores: int) -> Fit:
+    """The targets come with the rank-normalised statistics; studies keep the classic ones."""
+    parts = [
+        draws[..., start : start + _PARAMETERS_AT_ONCE]
         for draws in fit.draws.values()
-        for start in range(0, draws.shape[2], 250)  # bounds the memory of the transforms
-    )
-    return replace(fit, diagnostics=fit.diagnostics | {"min_ess": float(least)})
+        for start in range(0, draws.shape[2], _PARAMETERS_AT_ONCE)
+    ]
+    with ThreadPoolExecutor(cores) as pool:
+        rhats, *sizes = map(np.concatenate, zip(*pool.map(rank_diagnostics, parts), strict=True))
+    rhat = float(np.nan_to_num(rhats, nan=np.inf, posinf=np.inf).max())
+    bulk, tail = (float(np.nan_to_num(size).min()) for size in sizes)
+    found = {
+        "max_rhat": rhat,
+        "min_ess": min(bulk, tail),
+        "min_ess_bulk": bulk,
+        "min_ess_tail": tail,
+    }
+    fit = replace(fit, diagnostics=fit.diagnostics | found)
+    if fit.status == Status.INADMISSIBLE:
+        return fit
+    if rhat < CONVERGED_RHAT:
+        return replace(fit, status=Status.OK, reason="")
+    reason = f"R-hat of {CONVERGED_RHAT} or more: {rhat:.3f}"
+    return replace(fit, status=Status.NOT_CONVERGED, reason=reason)
 
 
 def _is_worth_another(runs: list[Run]) -> bool:

@@ -5,6 +5,7 @@ import pandas as pd
 
 from irtstudy.calibration.checks import Checks
 from irtstudy.calibration.classical import item_rest_correlations
+from irtstudy.calibration.keying import Keying
 from irtstudy.estimators.result import INTERVAL, Estimate, Fit
 
 FEW_ANSWERS = 20
@@ -37,7 +38,9 @@ def with_unfitted(table: pd.DataFrame, frame: pd.DataFrame, unfit: dict[str, str
     return whole.reset_index()
 
 
-def item_table(names: list[str], responses: np.ndarray, fit: Fit, checks: Checks) -> pd.DataFrame:
+def item_table(
+    names: list[str], responses: np.ndarray, fit: Fit, checks: Checks, keying: Keying
+) -> pd.DataFrame:
     table = pd.DataFrame(
         {
             "item": names,
@@ -51,7 +54,7 @@ def item_table(names: list[str], responses: np.ndarray, fit: Fit, checks: Checks
             "fit_rmsd": checks.fit_rmsd,
         }
     )
-    return table.assign(flags=_flags(table, checks, fit))
+    return table.assign(flags=_flags(table, checks, keying, fit))
 
 
 def _intercept(fit: Fit) -> Estimate:
@@ -63,20 +66,17 @@ def _intercept(fit: Fit) -> Estimate:
     return Estimate(value, draws.std(axis=0, ddof=1), *np.quantile(draws, INTERVAL, axis=0))
 
 
-def _flags(table: pd.DataFrame, checks: Checks, fit: Fit) -> list[str]:
-    correlation = table["item_rest_correlation"]
-    # More than a standard error below 0. A positive slope is all that a Bayesian model can give
-    # such an item, so the flag rests on the answers themselves.
-    miskeyed = correlation * np.sqrt(table["n_answered"]) < -1
+def _flags(table: pd.DataFrame, checks: Checks, keying: Keying, fit: Fit) -> list[str]:
+    has_few = table["n_answered"] < FEW_ANSWERS
     rules = {
-        MISKEYED: miskeyed,
+        MISKEYED: keying.is_miskeyed,
         "nobody right": table["proportion_right"] == 0,
         "everybody right": table["proportion_right"] == 1,
-        "too few answers": table["n_answered"] < FEW_ANSWERS,
-        "barely related to the other items": (correlation < 0.1) & ~miskeyed,
+        "too few answers": has_few,
+        "barely related to the other items": keying.is_weak & ~keying.is_miskeyed & ~has_few,
         # Two items that depend on each other can pull the scale to themselves, and hide from Q3.
         "suspiciously steep": (table["alpha"] > max(4, 3 * table["alpha"].median()))
-        & correlation.notna(),
+        & table["item_rest_correlation"].notna(),
         "fits the model poorly": (table["fit_p"] < 0.025) & (table["fit_rmsd"] > 0.05),
     }
     flags = [[text for text, holds in rules.items() if holds[item]] for item in table.index]

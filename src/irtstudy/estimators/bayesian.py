@@ -57,8 +57,8 @@ def _fit(
     runtime: Runtime,
 ) -> Fit:
     if settings.engine == "numba":
-        prior = prior_of(program, settings)
-        return summarise(partial(numba_engine.sample, responses, prior, settings, seed, runtime))
+        target = numba_engine.paper_target(prior_of(program, settings), settings)
+        return summarise(partial(numba_engine.sample, responses, target, settings, seed, runtime))
     from irtstudy.estimators import stan_engine
 
     executable = stan_engine.built_in_executable(program)

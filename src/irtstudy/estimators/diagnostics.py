@@ -1,10 +1,15 @@
-"""Stan's classic split R-hat and effective sample size, for many parameters at once.
+"""R-hat and effective sample size, classic and rank-normalised, for many parameters at once.
 
-Draws are shaped (chains, draws, parameters). The values are those of arviz-stats (`split` and
-`mean`), whose import alone takes longer than several of the study's fits.
+Draws are shaped (chains, draws, parameters). The values are those of arviz-stats, whose import
+alone takes longer than several of the study's fits.
 """
 
+from functools import cache
+from statistics import NormalDist
+
 import numpy as np
+
+_TAILS = (0.05, 0.95)
 
 
 def split_rhat(draws: np.ndarray) -> np.ndarray:
@@ -34,6 +39,49 @@ def effective_sample_size(draws: np.ndarray) -> np.ndarray:
     # The next even lag lowers the estimator's variance for antithetic chains.
     time += np.maximum(even[np.arange(len(even)), counted.sum(axis=1)], 0)
     return np.where(pooled > 0, size / np.maximum(time, 1 / np.log10(size)), np.nan)
+
+
+def rank_diagnostics(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """R-hat, bulk ESS and tail ESS, as Vehtari et al. (2021) define them."""
+    series = _halves(draws)
+    shape = (len(series), len(draws), -1)
+    series = series.reshape(len(series), -1)
+    scores, ordered = _normal_scores(series)
+    middle = ordered.shape[1] // 2
+    median = ordered[:, middle - 1 : middle + 1].mean(axis=1, keepdims=True)
+    folded = _normal_scores(np.abs(series - median))[0]
+    tails = (series <= ordered[:, [int(p * (2 * middle - 1))]] for p in _TAILS)
+    bulk, spread, *tail = (
+        x.astype(np.float32, copy=False).reshape(shape).transpose(1, 2, 0)
+        for x in (scores, folded, *tails)
+    )
+    return (
+        np.maximum(split_rhat(bulk), split_rhat(spread)),
+        effective_sample_size(bulk),
+        np.minimum(*map(effective_sample_size, tail)),
+    )
+
+
+def _normal_scores(series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The normal quantile of each value's rank in its row, and the sorted rows."""
+    order, length = series.argsort(), series.shape[1]
+    places = (order + np.arange(0, series.size, length)[:, None]).ravel()
+    ordered = series.ravel().take(places).reshape(series.shape)
+    is_new = np.ones(series.shape, bool)
+    np.not_equal(ordered[:, 1:], ordered[:, :-1], out=is_new[:, 1:])
+    # A sampler repeats the draws that it stays at, and equal values share their mean rank.
+    starts = np.flatnonzero(is_new)
+    sizes = np.diff(starts, append=series.size)
+    scores = np.empty(series.size, np.float32)
+    scores[places] = _quantiles(length).take(2 * (starts % length) + sizes - 1).repeat(sizes)
+    return scores.reshape(series.shape), ordered
+
+
+@cache
+def _quantiles(length: int) -> np.ndarray:
+    """Blom's scores for the ranks 1, 1.5, 2 and so on."""
+    shares = (np.arange(1, length + 0.5, 0.5) - 3 / 8) / (length + 1 / 4)
+    return np.array(list(map(NormalDist().inv_cdf, shares)), np.float32)
 
 
 def _halves(draws: np.ndarray) -> np.ndarray:

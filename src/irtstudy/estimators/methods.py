@@ -17,6 +17,7 @@ class Method:
     settings: type[s.Settings]
     # Stored fits are reused until this changes, so raise it whenever the results do.
     revision: int = 1
+    suits_adaptive_tests: bool = False
 
     @property
     def is_bayesian(self) -> bool:
@@ -32,9 +33,10 @@ METHODS = {
     "centered_invgamma": Method("bayesian:centered", s.InverseGamma, revision=2),
     "inverse_wishart": Method("bayesian:inverse_wishart", s.InverseWishart, revision=2),
     "nonhierarchical": Method("bayesian:nonhierarchical", s.Nonhierarchical, revision=2),
+    "adaptive": Method("adaptive:adaptive", s.Bayesian, suits_adaptive_tests=True),
     "ulsmv": Method("limited_information:ulsmv", s.LeastSquares, revision=3),
     "wlsmv": Method("limited_information:wlsmv", s.LeastSquares, revision=3),
-    "mml": Method("mml:mml", s.Settings, revision=3),
+    "mml": Method("mml:mml", s.Settings, revision=3, suits_adaptive_tests=True),
     "pairwise": Method("limited_information:pairwise", s.Factor, revision=3),
     "stochastic_pairwise": Method(
         "limited_information:stochastic_pairwise", s.Stochastic, revision=3

@@ -13,6 +13,7 @@ from tqdm import tqdm
 
 from irtstudy.errors import InputError, check_seed, did_you_mean, listed, offer_nearest
 from irtstudy.estimators.ordinal.close_calls import settled
+from irtstudy.estimators.ordinal.conditional_items import conditional_items
 from irtstudy.estimators.ordinal.correlations import copies, polychoric_correlations
 from irtstudy.estimators.ordinal.direction import oriented
 from irtstudy.estimators.ordinal.least_squares import fit_least_squares
@@ -107,7 +108,8 @@ def factor(
             solution = _solve(tables, spec, settings, Runtime(cores, fitting_bar.update))
         solution = oriented(solution, tables, spec.model)
         polychoric = polychoric_correlations(tables)[0]
-        verdict = perfect_pairs(tables, copies(tables, polychoric)) or solution.fault or Verdict()
+        verdict = conditional_items(tables) or perfect_pairs(tables, copies(tables, polychoric))
+        verdict = verdict or solution.fault or Verdict()
         score_table = None
         if scores and verdict.status == Status.OK:
             with bar("Scoring", **share) as scoring_bar:

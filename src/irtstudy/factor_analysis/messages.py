@@ -24,6 +24,9 @@ _ADVICE = {
     "covariance of the estimates not positive definite": "The data do not determine the estimates: "
     "their information is singular. Look for a factor whose loadings are near 0, or one of two "
     "items that correlates with no other.",
+    "asked depending on other answers": "Whether a person answered {items} depends on their other "
+    "answers, as with skip logic or in an adaptive test. That biases every estimator here. Take "
+    "those items out of the model or, for right and wrong answers, use calibrate.",
     "no convergence": "The estimates did not converge. The estimator pairwise is the surest; if it "
     "fails too, look for a factor whose loadings are near 0.",
 }

@@ -19,7 +19,8 @@ from irtstudy.numerics.interpolation import (
 )
 from irtstudy.numerics.jit import device, kernel
 from irtstudy.numerics.likelihood import Items, Responses, direct_log_likelihood, pack
-from irtstudy.numerics.simd import LANES, WIDE, aligned_zeros, exp, full, load, padded, store, total
+from irtstudy.numerics.position import layout, standard_normal_density
+from irtstudy.numerics.simd import LANES, exp, full, load, store, total
 
 
 class Posterior(NamedTuple):
@@ -38,16 +39,9 @@ class Posterior(NamedTuple):
 
 def posterior(responses: np.ndarray, prior: Prior, adapt_delta: float = 0.8) -> Posterior:
     answers, items, sums = pack(responses)
-    first = answers.packed.shape[1]
-    second = first + padded(answers.n_items)
-    hyper = second + padded(answers.n_items)
-    free = aligned_zeros(padded(hyper + 5, WIDE))
-    free[: answers.n_persons] = 1
-    free[first : first + answers.n_items] = free[second : second + answers.n_items] = 1
-    free[hyper : hyper + 5] = prior.family != FIXED
     # If rounding alone used up the rejections allowed, warm-up would shrink the step without end.
     work = interpolation(answers, sums, allowed_error=1 - adapt_delta)
-    return Posterior(prior, answers, items, work, free, first, second, hyper)
+    return Posterior(prior, answers, items, work, *layout(answers, 5 * (prior.family != FIXED)))
 
 
 @device
@@ -82,12 +76,7 @@ def _set_items(model: Posterior, position: np.ndarray, mu: Any, factor: Cholesky
 def log_density(model: Posterior, position: np.ndarray, gradient: np.ndarray) -> float:
     """The log posterior up to a constant. Its gradient means nothing in the padding."""
     prior, responses, items = model.prior, model.responses, model.items
-    squares = full(0, WIDE)
-    for person in range(0, model.first, WIDE):
-        theta = load(position, person, WIDE)
-        squares += theta * theta
-        store(gradient, person, 0.0 - theta)
-    result = -0.5 * total(squares)
+    result = standard_normal_density(position, gradient, model.first)
     if not result > -math.inf:  # a NaN would stay behind in the scratch memory's padding
         return -math.inf
     mu, raw = _second_level(model, position)

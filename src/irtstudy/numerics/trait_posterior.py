@@ -11,10 +11,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-# A steeper item is a step function to within 0.02 in theta, and would only cost grid points.
-_STEEPEST = 50.0
-_TRIAL_LIMITS = np.array([0, 2, 3, 4, 5, 6, 7, 8, 10, 13, 17, 22, 30], np.float32)
-_FINEST_STEP = 0.01
+from irtstudy.numerics.trait_grid import FINEST_STEP, softplus, tamed, trait_grid
+
 _BLOCK_CELLS = 1 << 17  # the working array stays in the processor's cache
 
 
@@ -22,13 +20,13 @@ def posterior_moments(
     responses: np.ndarray, alpha: np.ndarray, beta: np.ndarray
 ) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
     """For each block of persons: its rows, then means and variances shaped (sets, persons)."""
-    alpha, beta = _tamed(alpha, beta)
-    nodes = _grid(alpha, beta)
+    alpha, beta = tamed(alpha, beta)
+    nodes = trait_grid(alpha, beta).astype(np.float32)
     powers = np.stack([np.ones_like(nodes), nodes, nodes**2])
     for rows, density in _densities(responses, alpha, beta, nodes):
         mass, first, second = (powers @ density).astype(float).transpose(1, 0, 2)
         mean = first / mass
-        yield rows, mean, np.maximum(second / mass - mean**2, _FINEST_STEP**2 / 12)
+        yield rows, mean, np.maximum(second / mass - mean**2, FINEST_STEP**2 / 12)
 
 
 def posterior_draws(
@@ -42,8 +40,8 @@ def posterior_draws(
 
     A draw is spread over its grid cell, which adds at most 13% / refinement^2 to its variance.
     """
-    alpha, beta = _tamed(alpha, beta)
-    nodes = _grid(alpha, beta, refinement)
+    alpha, beta = tamed(alpha, beta)
+    nodes = trait_grid(alpha, beta, refinement).astype(np.float32)
     draws = np.empty((len(responses), len(alpha)))
     for rows, density in _densities(responses, alpha, beta, nodes):
         cumulative = density.cumsum(axis=1)
@@ -53,11 +51,25 @@ def posterior_draws(
     return draws
 
 
+def rest_scores(responses: np.ndarray, alpha: np.ndarray, beta: np.ndarray) -> np.ndarray:
+    """Persons x items: the posterior mean from all answers but that one, under a single set."""
+    alpha, beta = tamed(alpha[None], beta[None])
+    nodes = trait_grid(alpha, beta).astype(np.float32)
+    odds = np.exp((alpha * (nodes[:, None] - beta)).clip(-25, 25))
+    scores = np.empty(responses.shape, np.float32)
+    for rows, (density,) in _densities(responses, alpha, beta, nodes):
+        weights = np.stack([density.T, density.T * nodes])
+        # Dividing by an answer's probability takes it out of the posterior.
+        mass, first = np.where(responses[rows] == 1, weights @ (1 + 1 / odds), weights @ (1 + odds))
+        scores[rows] = first / mass
+    return scores
+
+
 def _densities(
     responses: np.ndarray, alpha: np.ndarray, beta: np.ndarray, nodes: np.ndarray
 ) -> Iterator[tuple[slice, np.ndarray]]:
     """For each block of persons, densities shaped (sets, nodes, persons) whose peaks are 1."""
-    normaliser = _softplus(alpha[:, None] * (nodes[:, None] - beta[:, None]))
+    normaliser = softplus(alpha[:, None] * (nodes[:, None] - beta[:, None]))
     normaliser -= normaliser[:, [len(nodes) // 2]]  # constants would only cost float32 digits
     prior = nodes[:, None] ** 2 / 2
     when_complete = normaliser.sum(axis=2, keepdims=True) + prior
@@ -77,36 +89,3 @@ def _densities(
         density -= density.max(axis=1, keepdims=True)
         np.maximum(density, -60, out=density)  # denormal numbers are slow
         yield rows, np.exp(density, out=density)
-
-
-def _grid(alpha: np.ndarray, beta: np.ndarray, refinement: int = 1) -> np.ndarray:
-    """Nodes close enough for the narrowest posterior, and wide enough for the outermost.
-
-    The rule's error is about exp(-2 pi^2 sd^2 / step^2), and 1 / sd^2 <= 1 + sum alpha^2 / 4.
-    """
-    step = max(1.25 / np.sqrt(1 + (alpha**2).sum(axis=1).max() / 4), _FINEST_STEP) / refinement
-    below, above = (np.ceil(_upper_limit(alpha, side * beta) / step) for side in (-1, 1))
-    return (step * np.arange(-below, above + 1)).astype(np.float32)
-
-
-def _upper_limit(alpha: np.ndarray, beta: np.ndarray) -> float:
-    """Where the posterior of the highest possible response pattern has fallen to e^-12."""
-    theta = _TRIAL_LIMITS[:, None]
-    depth = _softplus(np.abs(alpha) * (beta - theta[:, None])).sum(axis=2) + theta**2 / 2
-    last_inside = np.flatnonzero((depth < depth.min(axis=0) + 12).any(axis=1))[-1]
-    return max(5.0, float(_TRIAL_LIMITS[min(last_inside + 1, len(theta) - 1)]))
-
-
-def _tamed(alpha: np.ndarray, beta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Parameters that fit float32 and give the same posterior, however wild the estimates."""
-    usable = np.isfinite(alpha) & np.isfinite(beta) & (np.abs(alpha) > 1e-12)
-    alpha = np.where(usable, alpha, 0).clip(-_STEEPEST, _STEEPEST)
-    # Further out, an item's log likelihood is flat or straight over the whole of any grid.
-    reach = _TRIAL_LIMITS[-1] + 20 / np.where(usable, np.abs(alpha), 1)
-    beta = np.where(usable, beta, 0).clip(-reach, reach)
-    return alpha.astype(np.float32), beta.astype(np.float32)
-
-
-def _softplus(x: np.ndarray) -> np.ndarray:
-    """log(1 + e^x), several times faster than numpy's logaddexp."""
-    return np.maximum(x, 0) + np.log(1 + np.exp(-np.minimum(np.abs(x), 30)))

@@ -66,7 +66,9 @@ class Coding:
             if cell == "m" and cell not in self._options:  # ConQuest's and Winsteps' custom
                 self.notes.add("Took the letter M as no answer.")
                 return math.nan
-            return cell == right if cell in self._options else STRAY
+            if cell not in self._options:
+                return STRAY
+            return 1 if cell == right else -1 - sorted(self._options).index(cell)
         number = as_number(cell)
         valid = CATEGORIES if self.ordinal else (0, 1)
         return number if number is not None and number in valid else STRAY

@@ -117,9 +117,11 @@ class ResponseReader:
         self.absent, self.unexpected = chosen.absent, chosen.unexpected
         self._columns, self._id, self._left_out = chosen.columns, chosen.id, chosen.left_out
 
-    def frame(self, max_cells: int = MAX_CELLS_IN_MEMORY, advice: str = "") -> pd.DataFrame:
+    def frame(
+        self, max_cells: int = MAX_CELLS_IN_MEMORY, advice: str = "", options: bool = False
+    ) -> pd.DataFrame:
         chunks, cells = [], 0
-        for chunk in self.chunks():
+        for chunk in self.chunks(options):
             chunks.append(chunk)
             cells += chunk.values.size
             if cells > max_cells:
@@ -133,12 +135,17 @@ class ResponseReader:
         frame.attrs["summary"] = str(self.summary)
         return frame
 
-    def chunks(self) -> Iterator[Chunk]:
-        """One pass over the persons, in order. Some faults show only at its end."""
+    def chunks(self, options: bool = False) -> Iterator[Chunk]:
+        """One pass over the persons, in order. Some faults show only at its end.
+
+        With `options`, each wrong option under a key is a negative number of its own, and not 0.
+        """
         table, persons, answers = self._table, 0, 0
         for chunk in self._persons():
             persons += len(chunk.ids)
             answers += chunk.values.size - int(np.count_nonzero(np.isnan(chunk.values)))
+            if self.key and not options:
+                np.maximum(chunk.values, 0, out=chunk.values)
             yield chunk
         if not answers:
             raise InputError(f"{table.label} has no answers.")
@@ -193,7 +200,10 @@ class ResponseReader:
             refuse_repeated_ids(table, self._id, all_ids)
         if self._coding.ordinal:
             self._coding.notes.add(f"Categories: {', '.join(map(str, sorted(first_seen)))}.")
-        if not self._coding.trusts_codes and (code := doubtful_code(first_seen)) is not None:
+        if (
+            not (self._coding.trusts_codes or self.key)
+            and (code := doubtful_code(first_seen)) is not None
+        ):
             raise InputError(
                 f"{table.place(*first_seen[code])}: {code} lies apart from the other codes "
                 f"({', '.join(str(c) for c in sorted(first_seen) if c != code)}). "

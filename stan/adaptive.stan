@@ -1,0 +1,42 @@
+// The 2PL for a test that chose its items by the answers. docs/methods.md explains the prior.
+functions {
+  #include include/functions.stan
+}
+data {
+  #include include/responses.stan
+  vector[n_items] exposure;
+  vector[n_items] placement;
+}
+parameters {
+  vector[n_persons] theta;
+  vector[n_items] u;
+  vector[n_items] v;
+  real<lower=0> level;
+  real gamma_alpha;
+  real<lower=0> sigma_alpha;
+  real mu_logit;
+  real gamma_logit;
+  real<lower=0> sigma_logit;
+}
+transformed parameters {
+  vector[n_items] alpha;
+  vector[n_items] beta;
+  {
+    vector[n_items] x = level * (1 + gamma_alpha * exposure) + hypot(0.7, sigma_alpha) * u;
+    alpha = (x + hypot(x, 0.6)) / 2;
+    beta = (mu_logit + gamma_logit * placement) / hypot(level, 0.6)
+           + hypot(1, sigma_logit) * v ./ alpha;
+  }
+}
+model {
+  y ~ two_pl(person, n_answers, theta, alpha, beta);
+  theta ~ std_normal();
+  u ~ std_normal();
+  v ~ std_normal();
+  level ~ lognormal(0.35, 1);
+  gamma_alpha ~ normal(0, 0.5);
+  sigma_alpha ~ std_normal();
+  mu_logit ~ normal(0, 4);
+  gamma_logit ~ normal(0, 4);
+  sigma_logit ~ normal(0, 2);
+}
