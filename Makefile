@@ -36,6 +36,7 @@ validate: install
 	"$(BIN)/python" -m validation.sbc
 	"$(BIN)/python" -m validation.engines
 	"$(BIN)/python" -m validation.score_coverage
+	"$(BIN)/python" -m validation.recovery
 	"$(BIN)/irtstudy" install peers
 	"$(BIN)/python" -m validation.admissibility
 

@@ -63,7 +63,7 @@ def _adaptive(answers, alpha, beta, rng):
 
 
 def _most_informative(answers, alpha, beta, rng):
-    return _one_by_one(answers, alpha, beta, rng, lambda gap: (alpha / np.cosh(alpha * gap / 2)))
+    return _one_by_one(answers, alpha, beta, rng, lambda gap: alpha / np.cosh(alpha * gap / 2))
 
 
 DESIGNS = {

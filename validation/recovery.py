@@ -1,20 +1,83 @@
-"""Whether `calibrate` recovers generating values, over test length, slopes, sample size and design."""
+"""Whether `calibrate` recovers generating values, over length, slopes, sample size and design."""
 
-import os
 import sys
-import time
 import warnings
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 import irtstudy
 from benchmarks.pages import markdown_table, publish
-from validation.designs import simulate_test
+from validation.designs import DESIGNS, simulate_test
 
 PARAMETERS = ("alpha", "beta", "theta")
-LEAST_COVERAGE = 0.9
+LEAST_COVERAGE, LEAST_OK, MOST_MISKEYED = 0.9, 0.9, 0.05
+GENTLE, USUAL, STEEP, MIXED = (0.5, 0.7), (0.8, 2.4), (3, 4), (0.5, 4)
+# By design: persons, items and slopes, then the replications of the default and of mml.
+SWEEP = {
+    "complete": [
+        (50, 5, GENTLE, 30, 0),
+        (50, 5, STEEP, 30, 0),
+        (50, 1000, MIXED, 4, 0),
+        (200, 5, GENTLE, 20, 200),
+        (200, 5, STEEP, 20, 200),
+        (200, 40, GENTLE, 30, 100),
+        (200, 40, STEEP, 30, 100),
+        (200, 1000, GENTLE, 0, 6),
+        (500, 200, STEEP, 12, 20),
+        (2000, 5, MIXED, 6, 100),
+        (2000, 1000, USUAL, 0, 6),
+        (5000, 1000, USUAL, 3, 0),
+        (10_000, 1000, STEEP, 0, 3),
+        (50_000, 100, USUAL, 3, 10),
+        (50_000, 1000, USUAL, 0, 2),
+        (1_000_000, 50, MIXED, 0, 2),
+    ],
+    "scattered blanks": [
+        (50, 10, MIXED, 30, 0),
+        (200, 20, GENTLE, 30, 100),
+        (200, 300, MIXED, 8, 10),
+        (500, 20, STEEP, 20, 100),
+        (2000, 1000, USUAL, 0, 3),
+        (5000, 50, GENTLE, 4, 20),
+    ],
+    "booklets": [
+        (50, 15, MIXED, 20, 0),
+        (200, 30, GENTLE, 30, 200),
+        (200, 30, MIXED, 30, 200),
+        (200, 1000, USUAL, 3, 0),
+        (1000, 100, STEEP, 8, 40),
+        (20_000, 50, USUAL, 3, 20),
+    ],
+    "two-stage": [
+        (50, 15, MIXED, 30, 0),
+        (200, 30, GENTLE, 30, 100),
+        (200, 30, STEEP, 20, 100),
+        (1000, 90, MIXED, 6, 40),
+    ],
+    "adaptive": [
+        (50, 20, STEEP, 30, 0),
+        (50, 40, GENTLE, 30, 0),
+        (200, 5, MIXED, 20, 100),
+        (300, 60, GENTLE, 20, 0),
+        (300, 60, USUAL, 30, 20),
+        (300, 60, STEEP, 12, 0),
+        (400, 400, MIXED, 4, 0),
+        (1000, 100, MIXED, 8, 30),
+        (2000, 40, USUAL, 6, 40),
+        (5000, 200, USUAL, 2, 10),
+        (50_000, 100, GENTLE, 0, 4),
+    ],
+    "adaptive, by information": [
+        (50, 60, MIXED, 30, 0),
+        (300, 60, MIXED, 30, 0),
+        (1000, 200, USUAL, 6, 0),
+        (5000, 20, USUAL, 3, 30),
+    ],
+}
 
 
 class Corner(NamedTuple):
@@ -30,16 +93,17 @@ class Outcome(NamedTuple):
     has_miskeyed: bool = False
 
 
-def replicate(corner: Corner, method: str | None, seed: int, cores: int = 1) -> Outcome:
+def replicate(corner: Corner, method: str | None, seed: int) -> Outcome:
     data = simulate_test(*corner, seed)
     try:
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-            result = irtstudy.calibrate(data.responses, method=method, seed=seed, cores=cores)
+        with (
+            warnings.catch_warnings(action="ignore", category=RuntimeWarning),
+            threadpool_limits(1),
+        ):
+            result = irtstudy.calibrate(data.responses, method=method, seed=seed, cores=1)
     except irtstudy.InputError as error:
         return Outcome(str(error).removeprefix("mml gives no estimates: ").partition(":")[0])
     has_miskeyed = bool(result.items["flags"].str.contains("miskeyed").any())
-    if os.environ.get("V"):
-        print([(r["method"],r["settings"].get("iterations"),r["settings"].get("adapt_delta"),*(round(r.get(k,0),3) for k in ("max_rhat","min_ess_bulk","min_ess_tail","divergences","leapfrogs"))) for r in result.runs])
     if not result.ok:
         return Outcome(result.diagnostics["reason"].partition(":")[0], (), has_miskeyed)
     coverage = []
@@ -48,3 +112,66 @@ def replicate(corner: Corner, method: str | None, seed: int, cores: int = 1) -> 
         lower, upper, truth = table[f"{name}_lower"], table[f"{name}_upper"], data.truth[name]
         coverage.append(float(((lower < truth) & (truth < upper))[lower.notna()].mean()))
     return Outcome("", tuple(coverage), has_miskeyed)
+
+
+def coverages(outcomes: list[Outcome]) -> tuple[np.ndarray, np.ndarray]:
+    """Of each parameter among the ok fits, with Monte Carlo errors; NaN without two of them."""
+    found = np.array([outcome.coverage for outcome in outcomes if not outcome.reason])
+    if len(found) < 2:
+        return np.full(3, np.nan), np.full(3, np.nan)
+    return found.mean(axis=0), found.std(axis=0, ddof=1) / np.sqrt(len(found))
+
+
+def runs() -> dict[tuple[Corner, str | None], int]:
+    return {
+        (Corner(design, *row[:3]), method): replications
+        for design, rows in SWEEP.items()
+        for row in rows
+        for method, replications in zip((None, "mml"), row[3:], strict=True)
+        if replications
+    }
+
+
+def report(results: dict[tuple[Corner, str | None], list[Outcome]]) -> tuple[str, bool]:
+    """The tables, and whether every check holds."""
+    rows, holds = [], True
+    for (corner, method), outcomes in results.items():
+        means, errors = coverages(outcomes)
+        is_short = means + 2 * errors < LEAST_COVERAGE
+        cells = [
+            f"{mean:.0%} ± {100 * error:.1f}{' **short**' * bool(short)}" if mean == mean else ""
+            for mean, error, short in zip(means, errors, is_short, strict=True)
+        ]
+        reasons = Counter(outcome.reason for outcome in outcomes)
+        ok = f"{reasons.pop('', 0)} of {len(outcomes)}"
+        why = "; ".join(f"{reason} ({count})" for reason, count in reasons.most_common())
+        size = f"{corner.n_persons:,} x {corner.n_items:,}"
+        slopes = "{:g} to {:g}".format(*corner.slopes)
+        rows.append([corner.design, size, slopes, method or "default", ok, *cells, why])
+        holds &= not is_short.any()
+    header = ["design", "persons x items", "slopes", "method", "ok", "α", "β", "θ", "the others"]
+
+    totals = []
+    for design in DESIGNS:
+        for method in (None, "mml"):
+            keys = [key for key in results if (key[0].design, key[1]) == (design, method)]
+            outcomes = [outcome for key in keys for outcome in results[key]]
+            ok = np.mean([not outcome.reason for outcome in outcomes])
+            miskeyed = np.mean([outcome.has_miskeyed for outcome in outcomes])
+            holds &= miskeyed <= MOST_MISKEYED and (bool(method) or ok >= LEAST_OK)
+            totals.append(
+                [design, method or "default", len(outcomes), f"{ok:.1%}", f"{miskeyed:.1%}"]
+            )
+    names = ["design", "method", "calibrations", "ok", 'with a false "miskeyed"']
+    return f"{markdown_table(names, totals)}\n\n{markdown_table(header, rows)}", bool(holds)
+
+
+if __name__ == "__main__":
+    with ProcessPoolExecutor() as pool:
+        pending = {
+            run: [pool.submit(replicate, *run, seed) for seed in range(replications)]
+            for run, replications in runs().items()
+        }
+        text, holds = report({run: [f.result() for f in fs] for run, fs in pending.items()})
+    publish("validation.md", "recovery", text)
+    sys.exit(not holds)

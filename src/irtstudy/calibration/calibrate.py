@@ -13,7 +13,7 @@ from irtstudy.calibration.classical import cronbach_alpha
 from irtstudy.calibration.coherence import NOTHING_TOGETHER, Coherence, coherence, fitted_coherence
 from irtstudy.calibration.design import ADAPTIVE, check_design, check_method
 from irtstudy.calibration.fitting import (
-    DEFAULT_IF_ADAPTIVE,
+    NORMAL_SLOPES,
     DEFAULT_METHOD,
     checked_settings,
     fit_responses,
@@ -57,8 +57,8 @@ def calibrate(
     """Fit the 2PL to a DataFrame, an array or a file of persons x items (1, 0 or missing).
 
     The default method is the hierarchical model with half-Cauchy hyperpriors, in whichever of its
-    two forms suits the data, or `adaptive` for an adaptive test. It samples until R-hat < 1.01 and
-    ESS > 400, unless any of `chains`, `warmup`, `iterations` (per chain, after warm-up, before
+    two forms suits the data, or `normal_slopes` where neither does. It samples until R-hat < 1.01
+    and ESS > 400, unless any of `chains`, `warmup`, `iterations` (per chain, after warm-up, before
     thinning) and `thin` is given. Each of the result's `warnings` is raised as a RuntimeWarning,
     and a fit that cannot be trusted has `ok` False. Results do not depend on `cores`.
     Other keywords are those of `read_responses`, except `ordinal`.
@@ -124,7 +124,7 @@ def calibrate_frame(
     if method:
         check_method(method, responses, names)
     if adaptive := is_adaptive(responses):
-        method = method or DEFAULT_IF_ADAPTIVE
+        method = method or NORMAL_SLOPES
     together = None if adaptive else coherence(responses)
     cores, is_futile = cores or os.cpu_count() or 1, together == Coherence.NONE
     runs = fit_responses(responses, method, _given(settings), seed, cores, progress, is_futile)

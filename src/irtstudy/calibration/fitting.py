@@ -5,21 +5,25 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
 from irtstudy.errors import InputError
-from irtstudy.estimators.bayesian import CONVERGED_RHAT
-from irtstudy.estimators.diagnostics import rank_diagnostics
+from irtstudy.estimators.bayesian import CONVERGED_RHAT, summarise
+from irtstudy.estimators.diagnostics import effective_sample_size, rank_diagnostics
 from irtstudy.estimators.methods import find_method, run_method
+from irtstudy.estimators.rescaling import rescale
 from irtstudy.estimators.result import Fit, Runtime, Status
-from irtstudy.estimators.settings import Settings
+from irtstudy.estimators.sampling import Sample
+from irtstudy.estimators.scoring import person_scores
+from irtstudy.estimators.settings import Cauchy, Settings
 from irtstudy.validation import validate
 
 DEFAULT_METHOD, CENTERED_TWIN = "noncentered_cauchy", "centered_cauchy"
-DEFAULT_IF_ADAPTIVE = "adaptive"
+NORMAL_SLOPES = "normal_slopes"
 TARGET_RHAT, TARGET_ESS = 1.01, 400
 # Shares of the kept draws: above the first we take smaller steps, above the second a fit fails.
 _FEW_DIVERGENCES, _MANY_DIVERGENCES = 0.001, 0.01
@@ -84,12 +88,19 @@ def fit_responses(
         latest = run(method, settings, label, len(runs) + 1)
         if not latest.fit.sampler:
             return [*runs, latest]
-        runs.append(replace(latest, fit=_with_rank_diagnostics(latest.fit, cores)))
-        if not may_adapt or latest.fit.status == Status.INADMISSIBLE:
+        fit = latest.fit
+        if isinstance(settings, Cauchy) and _is_slow(fit):
+            rescale(fit.draws, settings, np.random.default_rng([seed, len(runs)]))
+            fit = summarise(partial(Sample, fit.draws, fit.sampler))
+            fit = replace(fit, estimates=fit.estimates | person_scores(responses, fit))
+        runs.append(replace(latest, fit=_with_rank_diagnostics(fit, cores)))
+        if not may_adapt or fit.status == Status.INADMISSIBLE:
             return runs
         if may_switch and method == CENTERED_TWIN and _diverged(runs[-1].fit, _FEW_DIVERGENCES):
             method = DEFAULT_METHOD
-        elif _is_worth_another(runs) and (changes := _remedy(runs[-1])):
+        elif may_switch and method == DEFAULT_METHOD and _has_wild_slopes(runs):
+            method, settings = NORMAL_SLOPES, checked_settings(NORMAL_SLOPES, given)
+        elif changes := _remedy(runs):
             settings = settings.model_copy(update=changes)
         else:
             return [*runs[:-1], _judged(runs[-1])]
@@ -115,6 +126,10 @@ def _is_free_of_funnels(fit: Fit) -> bool:
         return False
     taus = (fit.draws[name] for name in ("tau_alpha", "tau_beta"))
     return all(np.quantile(tau, 0.01) > 0.5 * np.median(tau) for tau in taus)
+
+
+def _is_slow(fit: Fit) -> bool:
+    return bool(effective_sample_size(fit.draws["beta"][..., :100]).min() < 2.5 * TARGET_ESS)
 
 
 def _diverged(fit: Fit, share: float) -> bool:
@@ -147,17 +162,27 @@ def _with_rank_diagnostics(fit: Fit, cores: int) -> Fit:
     return replace(fit, status=Status.NOT_CONVERGED, reason=reason)
 
 
+def _has_wild_slopes(runs: list[Run]) -> bool:
+    """With few items, a log-normal prior reaches slopes in the hundreds, where chains stick."""
+    fit, is_last = runs[-1].fit, not _remedy(runs)
+    if is_last and shortfalls(fit, _MANY_DIVERGENCES):
+        return _diverged(fit, 0)
+    has_small_steps = runs[-1].settings.model_dump()["adapt_delta"] > min(_SMALLER_STEPS)
+    return has_small_steps and _diverged(fit, _MANY_DIVERGENCES)
+
+
 def _is_worth_another(runs: list[Run]) -> bool:
     same_form = [run.fit for run in runs if run.method == runs[-1].method]
     stuck = sum(fit.diagnostics["max_rhat"] > _HOPELESS_RHAT for fit in same_form[-2:]) == 2
-    return len(runs) < _MOST_RUNS and not stuck
+    return len(same_form) < _MOST_RUNS and not stuck
 
 
-def _remedy(run: Run) -> dict[str, Any]:
+def _remedy(runs: list[Run]) -> dict[str, Any]:
     """The settings to change for the next run; none if all is well or nothing more can be done."""
+    run = runs[-1]
     now, changes = run.settings.model_dump(), {}
     affordable = min(_MOST_ITERATIONS, int(_MOST_LEAPFROGS / run.fit.diagnostics["leapfrogs"]))
-    if affordable < now["iterations"]:
+    if affordable < now["iterations"] or not _is_worth_another(runs):
         return {}
     if _diverged(run.fit, _FEW_DIVERGENCES) and now["adapt_delta"] in _SMALLER_STEPS:
         changes["adapt_delta"] = _SMALLER_STEPS[now["adapt_delta"]]

@@ -6,7 +6,7 @@ import pandas as pd
 from irtstudy.calibration.checks import Checks
 from irtstudy.calibration.classical import item_rest_correlations
 from irtstudy.calibration.keying import Keying
-from irtstudy.estimators.result import INTERVAL, Estimate, Fit
+from irtstudy.estimators.result import INTERVAL, Estimate, Fit, Status
 
 FEW_ANSWERS = 20
 _ALIKE_BEYOND_CHANCE = 5  # right answers, and wrong ones
@@ -69,7 +69,7 @@ def _intercept(fit: Fit) -> Estimate:
 def _flags(table: pd.DataFrame, checks: Checks, keying: Keying, fit: Fit) -> list[str]:
     has_few = table["n_answered"] < FEW_ANSWERS
     rules = {
-        MISKEYED: keying.is_miskeyed,
+        MISKEYED: keying.is_miskeyed & (fit.status != Status.INADMISSIBLE),
         "nobody right": table["proportion_right"] == 0,
         "everybody right": table["proportion_right"] == 1,
         "too few answers": has_few,

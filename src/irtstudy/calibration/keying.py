@@ -13,6 +13,7 @@ from irtstudy.numerics.trait_posterior import rest_scores
 
 # An item below the first slope is no use, and one above the second is.
 _USELESS_SLOPE, _USEFUL_SLOPE = 0.25, 0.5
+_STEEPEST = 5.0
 _FALSE_ALARMS = 0.05  # for all items and options together
 _quantile = NormalDist().inv_cdf
 
@@ -32,7 +33,10 @@ class _Group(NamedTuple):
 def check_keying(options: np.ndarray, alpha: np.ndarray, beta: np.ndarray) -> Keying:
     """`options` has 1 for a right answer, NaN for none, and for a wrong one 0 or less."""
     answered = ~np.isnan(options)
-    counts, rest = answered.sum(axis=0), rest_scores(np.maximum(options, 0), alpha, beta)
+    # An estimate that is negative or huge by chance would make the other items agree with it.
+    moderate = alpha.clip(_USELESS_SLOPE, _STEEPEST)
+    rest = rest_scores(np.maximum(options, 0), moderate, beta * alpha / alpha.clip(_USELESS_SLOPE))
+    counts = answered.sum(axis=0)
     rest = (rest - np.sum(rest, axis=0, where=answered, dtype=float) / counts) * answered
     variance = np.sum(rest**2, axis=0) / np.maximum(counts - 1, 1)
     variance[variance < 1e-6] = np.nan

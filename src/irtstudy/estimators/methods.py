@@ -33,7 +33,7 @@ METHODS = {
     "centered_invgamma": Method("bayesian:centered", s.InverseGamma, revision=2),
     "inverse_wishart": Method("bayesian:inverse_wishart", s.InverseWishart, revision=2),
     "nonhierarchical": Method("bayesian:nonhierarchical", s.Nonhierarchical, revision=2),
-    "adaptive": Method("adaptive:adaptive", s.Bayesian, suits_adaptive_tests=True),
+    "normal_slopes": Method("normal_slopes:normal_slopes", s.Bayesian, suits_adaptive_tests=True),
     "ulsmv": Method("limited_information:ulsmv", s.LeastSquares, revision=3),
     "wlsmv": Method("limited_information:wlsmv", s.LeastSquares, revision=3),
     "mml": Method("mml:mml", s.Settings, revision=3, suits_adaptive_tests=True),

@@ -38,7 +38,7 @@ _BUILT_IN = {
     "centered_invgamma": MethodStyle("Centered, inverse gamma", VERMILION, "d", False, "--"),
     "inverse_wishart": MethodStyle("Inverse Wishart", PURPLE, "p"),
     "nonhierarchical": MethodStyle("Non-hierarchical", BLACK, "x", True, "-."),
-    "adaptive": MethodStyle("Adaptive", "#0F5257", "8", True, "-."),
+    "normal_slopes": MethodStyle("Normal slopes", "#0F5257", "8", True, "-."),
     "ulsmv": MethodStyle("ULSMV", ORANGE, "^", True, ":"),
     "wlsmv": MethodStyle("WLSMV", SKY, "v", True, ":"),
     "mml": MethodStyle("MML", GREY, "*", True, ":"),

@@ -1,4 +1,4 @@
-// The 2PL for a test that chose its items by the answers. docs/methods.md explains the prior.
+// The 2PL for adaptive and very short tests. docs/methods.md explains the prior.
 functions {
   #include include/functions.stan
 }

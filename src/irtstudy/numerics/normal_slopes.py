@@ -1,4 +1,4 @@
-"""The log posterior of the 2PL for a test that chose its items by the answers, with its gradient.
+"""The log posterior of the 2PL with a normal prior on the slopes themselves, and its gradient.
 
     alpha_i = positive(level (1 + gamma_alpha exposure_i) + hypot(0.7, sigma_alpha) u_i)
     logit_ij = alpha_i (theta_j - expected_i) - hypot(1, sigma_logit) v_i
@@ -6,9 +6,9 @@
 
 theta, u and v are standard normal, and positive(x) = (x + hypot(x, 0.6)) / 2.
 
-On such a test about half get each item right, which slopes of 0 would explain as well. A prior on
-log alpha and beta pays for each value that the data pin down, pays nothing at slopes of 0, and so
-ends there. These spreads are on the scale of the logit and have floors, so they always pay alike.
+On an adaptive test about half get each item right, which slopes of 0 would explain as well. A prior
+on log alpha and beta pays for each value that the data pin down, pays nothing at slopes of 0, and
+so ends there. These spreads are on the scale of the logit and have floors: they always pay alike.
 
 A position holds theta, u, v and `HYPERPARAMETERS`, of which the level and the sigmas are logs.
 """

@@ -1,4 +1,4 @@
-"""The hierarchical 2PL for a test that chose each person's items by their answers."""
+"""The hierarchical 2PL for data that the paper's prior does not suit: adaptive and short tests."""
 
 from dataclasses import replace
 from functools import partial
@@ -7,14 +7,14 @@ import numpy as np
 
 from irtstudy.estimators import numba_engine
 from irtstudy.estimators.bayesian import summarise
-from irtstudy.estimators.item_choice import exposure, placement
+from irtstudy.estimators.item_choice import exposure, is_adaptive, placement
 from irtstudy.estimators.result import Fit, Runtime, Status
 from irtstudy.estimators.settings import Bayesian
-from irtstudy.numerics import adaptive_posterior as kernels
+from irtstudy.numerics import normal_slopes as kernels
 
 _REPORTED = ("alpha", "beta", "theta_joint", *kernels.HYPERPARAMETERS)
-# Each item's prior tilts the slopes a little, so their bias in SDs is about proportional to the
-# number of items times the uncertainty of their mean. Past this product, intervals miss.
+# On an adaptive test each item's prior tilts the slopes a little. Their bias in SDs grows as the
+# number of items times the uncertainty of their mean, and past this product intervals miss.
 _MOST_TILT = 35
 
 
@@ -22,7 +22,7 @@ def covariates(responses: np.ndarray) -> dict[str, np.ndarray]:
     return {"exposure": exposure(responses), "placement": placement(responses)}
 
 
-def adaptive(
+def normal_slopes(
     responses: np.ndarray, settings: Bayesian, seed: np.random.SeedSequence, runtime: Runtime
 ) -> Fit:
     known = covariates(responses)
@@ -36,9 +36,9 @@ def adaptive(
         from irtstudy.estimators import stan_engine
 
         data = stan_engine.response_data(responses) | known
-        sample = partial(stan_engine.sample, stan_engine.built_in_executable("adaptive"), data)
+        sample = partial(stan_engine.sample, stan_engine.built_in_executable("normal_slopes"), data)
     fit = summarise(partial(sample, settings, seed, runtime), _REPORTED)
-    if fit.draws and _tilt(fit.draws) > _MOST_TILT:
+    if fit.draws and _tilt(fit.draws) > _MOST_TILT and is_adaptive(responses):
         return replace(fit, status=Status.INADMISSIBLE, reason="too few answers for so many items")
     return fit
 
