@@ -8,7 +8,7 @@ from irtstudy.numerics.posterior import posterior
 from irtstudy.numerics.simd import aligned_zeros
 from irtstudy.numerics.two_pl_sampler import evaluate
 
-BAYESIAN = [name for name, method in METHODS.items() if method.is_bayesian]
+BAYESIAN = [name for name, method in METHODS.items() if method.function.startswith("bayesian:")]
 
 
 def program_of(method):
@@ -32,7 +32,7 @@ def random_responses(rng, n_persons, n_items, missing=0.0):
     return responses_at(rng, theta, rng.lognormal(0, 0.25, n_items), beta, missing)
 
 
-def density_and_gradient(model, point):
+def density_and_gradient(model, point, evaluate=evaluate):
     """At theta, the two item blocks and the hyperparameters, without padding."""
     free = model.free > 0
     position, gradient = aligned_zeros(2, len(free))

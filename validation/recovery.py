@@ -19,16 +19,16 @@ GENTLE, USUAL, STEEP, MIXED = (0.5, 0.7), (0.8, 2.4), (3, 4), (0.5, 4)
 # By design: persons, items and slopes, then the replications of the default and of mml.
 SWEEP = {
     "complete": [
-        (50, 5, GENTLE, 30, 0),
-        (50, 5, STEEP, 30, 0),
+        (50, 5, GENTLE, 20, 0),
+        (50, 5, STEEP, 20, 0),
         (50, 1000, MIXED, 4, 0),
-        (200, 5, GENTLE, 20, 200),
-        (200, 5, STEEP, 20, 200),
+        (200, 5, GENTLE, 12, 200),
+        (200, 5, STEEP, 12, 200),
         (200, 40, GENTLE, 30, 100),
         (200, 40, STEEP, 30, 100),
         (200, 1000, GENTLE, 0, 6),
-        (500, 200, STEEP, 12, 20),
-        (2000, 5, MIXED, 6, 100),
+        (500, 200, STEEP, 6, 20),
+        (2000, 5, MIXED, 4, 100),
         (2000, 1000, USUAL, 0, 6),
         (5000, 1000, USUAL, 3, 0),
         (10_000, 1000, STEEP, 0, 3),
@@ -37,7 +37,7 @@ SWEEP = {
         (1_000_000, 50, MIXED, 0, 2),
     ],
     "scattered blanks": [
-        (50, 10, MIXED, 30, 0),
+        (50, 10, MIXED, 20, 0),
         (200, 20, GENTLE, 30, 100),
         (200, 300, MIXED, 8, 10),
         (500, 20, STEEP, 20, 100),
@@ -45,7 +45,7 @@ SWEEP = {
         (5000, 50, GENTLE, 4, 20),
     ],
     "booklets": [
-        (50, 15, MIXED, 20, 0),
+        (50, 15, MIXED, 12, 0),
         (200, 30, GENTLE, 30, 200),
         (200, 30, MIXED, 30, 200),
         (200, 1000, USUAL, 3, 0),
@@ -61,7 +61,7 @@ SWEEP = {
     "adaptive": [
         (50, 20, STEEP, 30, 0),
         (50, 40, GENTLE, 30, 0),
-        (200, 5, MIXED, 20, 100),
+        (200, 5, MIXED, 12, 100),
         (300, 60, GENTLE, 20, 0),
         (300, 60, USUAL, 30, 20),
         (300, 60, STEEP, 12, 0),

@@ -28,7 +28,10 @@ def troubled():
     answers["q8"] = answers["q7"]
     answers.iloc[20] = np.nan
     answers.iloc[21, :5], answers.iloc[21, 5:] = np.nan, 1
-    return answers, irtstudy.calibrate(answers)
+    with pytest.warns(RuntimeWarning) as raised:
+        result = irtstudy.calibrate(answers)
+    assert [str(warning.message) for warning in raised] == result.warnings
+    return answers, result
 
 
 def test_troubled_items_are_named_in_plain_words(troubled):
@@ -89,8 +92,12 @@ def test_the_defaults_reach_their_targets_as_arviz_measures_them(troubled):
     assert draws.posterior["alpha"].sel(item="q7").mean() == pytest.approx(result.items["alpha"][7])
     assert draws.sample_stats["diverging"].sum() == result.diagnostics["divergences"]
     arrays, axes = [x.values for x in draws.posterior.values()], {"chain_axis": 0, "draw_axis": 1}
-    rhat = max(array_stats.rhat(x, method="split", **axes).max() for x in arrays)
-    ess = min(array_stats.ess(x, method="mean", **axes).min() for x in arrays)
+    rhat = max(array_stats.rhat(x, **axes).max() for x in arrays)
+    bulk = min(array_stats.ess(x, **axes).min() for x in arrays)
+    tail = min(array_stats.ess(x, method="tail", prob=0.95, **axes).min() for x in arrays)
+    assert result.diagnostics["min_ess_bulk"] == pytest.approx(bulk, rel=1e-3)
+    assert result.diagnostics["min_ess_tail"] == pytest.approx(tail, rel=1e-3)
+    ess = min(bulk, tail)
     assert result.diagnostics["max_rhat"] == pytest.approx(float(rhat), abs=1e-4) and rhat < 1.01
     assert result.diagnostics["min_ess"] == pytest.approx(float(ess), rel=0.01) and ess > 400
 

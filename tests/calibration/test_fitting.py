@@ -36,12 +36,13 @@ def test_a_run_that_is_too_short_is_made_longer(monkeypatch):
 def test_divergences_get_smaller_steps_and_a_fit_that_stays_off_target_fails(monkeypatch):
     def diverging(*_):
         """Real chains in a funnel are chaotic: on some CPUs they end in another rule first."""
-        walks = np.random.default_rng(0).standard_normal((4, 300, 1)).cumsum(axis=1)
+        waves = np.sin(np.arange(300) / 5 + np.arange(4)[:, None])[..., None]
         diagnostics = {"max_rhat": 1.03, "divergences": 60, "leapfrogs": 30}
         divergent = np.arange(1200).reshape(4, 300) < 60
-        return Fit(Status.OK, "", {}, diagnostics, {"alpha": walks}, {"divergent": divergent})
+        return Fit(Status.OK, "", {}, diagnostics, {"alpha": waves}, {"divergent": divergent})
 
     monkeypatch.setattr(fitting, "run_method", diverging)
+    monkeypatch.setattr(fitting, "_is_slow", lambda fit: False)
     monkeypatch.setattr(fitting, "_MOST_ITERATIONS", fitting._DEFAULTS["iterations"])
     runs = runs_of(50, "centered_cauchy")
     assert [run.settings.adapt_delta for run in runs] == [0.8, 0.95, 0.99]
@@ -58,3 +59,12 @@ def test_a_hopeless_fit_is_given_up_after_a_second_run(monkeypatch):
     monkeypatch.setitem(fitting._DEFAULTS, "iterations", 4)
     monkeypatch.setitem(fitting._DEFAULTS, "warmup", 20)
     assert [run.fit.status for run in runs_of(50)] == [Status.NOT_CONVERGED] * 2
+
+
+def test_a_short_test_that_sorts_persons_almost_perfectly_gets_normal_slopes():
+    rng = np.random.default_rng(0)
+    responses = 1.0 * (rng.normal(size=(50, 1)) > np.linspace(-1, 1, 5))
+    responses[:2] = rng.permuted(responses[:2], axis=1)
+    first, *_, last = fitting.fit_responses(responses, None, {}, 0, 1, False)
+    assert (first.method, last.method) == ("noncentered_cauchy", "normal_slopes")
+    assert last.fit.status == Status.OK and (last.fit.estimates["alpha"].value > 3).all()

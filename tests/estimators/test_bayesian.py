@@ -106,3 +106,10 @@ def test_booklets_in_any_order_keep_each_persons_score():
     y[rng.integers(3, size=(200, 1)) == np.arange(30) // 10] = np.nan
     estimates = run_method("noncentered_cauchy", y, Cauchy(**SHORT), SEED).estimates
     assert abs(estimates["theta_joint"].value - estimates["theta"].value).max() < 0.15
+
+
+def test_the_step_size_holds_on_large_complete_data():
+    y = random_responses(np.random.default_rng(0), 50_000, 60)
+    settings = METHODS["centered_cauchy"].settings(chains=1, warmup=150, iterations=10, thin=1)
+    diagnostics = run_method("centered_cauchy", y, settings, SEED).diagnostics
+    assert diagnostics["step_size"] > 0.03 and diagnostics["leapfrogs"] < 200

@@ -5,11 +5,13 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import approx_fprime
-from scipy.special import expit
+from scipy.special import expit, log_expit, logsumexp
+from scipy.stats import norm
 
 from irtstudy.estimators.mml import LARGEST_SLOPE
 from irtstudy.estimators.result import Status
 from tests.estimators.factor_data import binary, fit_method, peer_values
+from validation.designs import simulate_test
 
 
 def assert_equals_mirt(fit, est, se):
@@ -76,3 +78,28 @@ def test_a_constant_item_is_named():
     fit = fit_method("mml", responses)
     assert (fit.status, fit.reason) == (Status.INADMISSIBLE, "constant item")
     assert fit.items_at_fault == (1,)
+
+
+@pytest.mark.parametrize("design", ["complete", "scattered blanks"])
+def test_a_long_steep_test_has_the_likelihood_of_a_very_fine_grid_and_unbiased_slopes(design):
+    data = simulate_test(design, 600, 300, (2.5, 3.5), seed=0)
+    usable = np.abs(data.truth["beta"]) < 1.8
+    responses = data.responses[:, usable]
+    fit = fit_method("mml", responses)
+    alpha, beta = (fit.estimates[name].value for name in ("alpha", "beta"))
+    nodes = np.linspace(-8, 8, 3201)
+    logit = alpha[:, None] * (nodes - beta[:, None])
+    given_theta = (responses == 1) @ log_expit(logit) + (responses == 0) @ log_expit(-logit)
+    expected = logsumexp(given_theta + norm.logpdf(nodes) + np.log(0.005), axis=1).sum()
+    assert fit.diagnostics["log_likelihood"] == pytest.approx(expected, abs=1e-3)
+    in_sample = data.truth["alpha"][usable] * data.truth["theta"].std()
+    assert np.median(alpha / in_sample) == pytest.approx(1, abs=0.03)
+
+
+def test_an_adaptive_test_does_not_end_on_a_peak_with_mirrored_slopes():
+    data = simulate_test("adaptive", 1000, 60, (1, 2), seed=0)
+    fit = fit_method("mml", data.responses)
+    assert fit.status == Status.OK
+    assert np.median(fit.estimates["alpha"].value / data.truth["alpha"]) == pytest.approx(
+        1, abs=0.2
+    )

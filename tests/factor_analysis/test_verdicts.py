@@ -63,3 +63,16 @@ def test_sampling_that_stops_short_is_finished_and_says_so(monkeypatch):
     fit = factor(data, model, estimator="stochastic_pairwise")
     assert fit.parameters.equals(factor(data, model).parameters)
     assert "the estimates of pairwise" in fit.notes[-1]
+
+
+def test_skip_logic_is_named_and_gaps_by_chance_are_not():
+    rng = np.random.default_rng(0)
+    latent = 0.7 * rng.normal(size=(1000, 1)) + 0.71 * rng.normal(size=(1000, 6))
+    answers = np.digitize(latent, [-1, 0, 1]).astype(float)
+    model = "f =~ " + " + ".join(f"item{number}" for number in range(1, 7))
+    is_low = answers[:, :1] < 2
+    by_chance = np.where(rng.permutation(is_low) & (np.arange(6) > 2), np.nan, answers)
+    assert factor(by_chance, model).status == "ok"
+    with pytest.warns(RuntimeWarning, match="answered item4, item5, item6 depends on their other"):
+        fit = factor(np.where(is_low & (np.arange(6) > 2), np.nan, answers), model)
+    assert fit.status == "inadmissible"

@@ -13,8 +13,8 @@ from irtstudy.calibration.classical import cronbach_alpha
 from irtstudy.calibration.coherence import NOTHING_TOGETHER, Coherence, coherence, fitted_coherence
 from irtstudy.calibration.design import ADAPTIVE, check_design, check_method
 from irtstudy.calibration.fitting import (
-    NORMAL_SLOPES,
     DEFAULT_METHOD,
+    NORMAL_SLOPES,
     checked_settings,
     fit_responses,
     shortfalls,

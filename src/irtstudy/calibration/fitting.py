@@ -19,11 +19,11 @@ from irtstudy.estimators.rescaling import rescale
 from irtstudy.estimators.result import Fit, Runtime, Status
 from irtstudy.estimators.sampling import Sample
 from irtstudy.estimators.scoring import person_scores
-from irtstudy.estimators.settings import Cauchy, Settings
+from irtstudy.estimators.settings import Cauchy, InverseGamma, Settings
 from irtstudy.validation import validate
 
 DEFAULT_METHOD, CENTERED_TWIN = "noncentered_cauchy", "centered_cauchy"
-NORMAL_SLOPES = "normal_slopes"
+NORMAL_SLOPES, WITHOUT_FUNNEL = "normal_slopes", "centered_invgamma"
 TARGET_RHAT, TARGET_ESS = 1.01, 400
 # Shares of the kept draws: above the first we take smaller steps, above the second a fit fails.
 _FEW_DIVERGENCES, _MANY_DIVERGENCES = 0.001, 0.01
@@ -89,17 +89,15 @@ def fit_responses(
         if not latest.fit.sampler:
             return [*runs, latest]
         fit = latest.fit
-        if isinstance(settings, Cauchy) and _is_slow(fit):
+        if isinstance(settings, Cauchy | InverseGamma) and _is_slow(fit):
             rescale(fit.draws, settings, np.random.default_rng([seed, len(runs)]))
             fit = summarise(partial(Sample, fit.draws, fit.sampler))
             fit = replace(fit, estimates=fit.estimates | person_scores(responses, fit))
         runs.append(replace(latest, fit=_with_rank_diagnostics(fit, cores)))
         if not may_adapt or fit.status == Status.INADMISSIBLE:
             return runs
-        if may_switch and method == CENTERED_TWIN and _diverged(runs[-1].fit, _FEW_DIVERGENCES):
-            method = DEFAULT_METHOD
-        elif may_switch and method == DEFAULT_METHOD and _has_wild_slopes(runs):
-            method, settings = NORMAL_SLOPES, checked_settings(NORMAL_SLOPES, given)
+        if may_switch and (other := _better_method(runs)):
+            method, settings = other, checked_settings(other, given)
         elif changes := _remedy(runs):
             settings = settings.model_copy(update=changes)
         else:
@@ -162,13 +160,23 @@ def _with_rank_diagnostics(fit: Fit, cores: int) -> Fit:
     return replace(fit, status=Status.NOT_CONVERGED, reason=reason)
 
 
-def _has_wild_slopes(runs: list[Run]) -> bool:
-    """With few items, a log-normal prior reaches slopes in the hundreds, where chains stick."""
-    fit, is_last = runs[-1].fit, not _remedy(runs)
-    if is_last and shortfalls(fit, _MANY_DIVERGENCES):
-        return _diverged(fit, 0)
-    has_small_steps = runs[-1].settings.model_dump()["adapt_delta"] > min(_SMALLER_STEPS)
-    return has_small_steps and _diverged(fit, _MANY_DIVERGENCES)
+def _better_method(runs: list[Run]) -> str | None:
+    """What the default turns to where tuning the sampler will not do."""
+    method, fit = runs[-1].method, runs[-1].fit
+    if method == CENTERED_TWIN and _diverged(fit, _FEW_DIVERGENCES):
+        return DEFAULT_METHOD
+    if method != DEFAULT_METHOD:
+        return None
+    has_failed = bool(shortfalls(fit, _MANY_DIVERGENCES)) and not _remedy(runs)
+    if _diverged(fit, _FEW_DIVERGENCES):
+        # With few items, a log-normal prior reaches slopes in the hundreds, where chains stick.
+        has_small_steps = runs[-1].settings.model_dump()["adapt_delta"] > min(_SMALLER_STEPS)
+        is_stuck = has_small_steps and _diverged(fit, _MANY_DIVERGENCES)
+        return NORMAL_SLOPES if has_failed or is_stuck else None
+    # Slopes much alike make a funnel of the centered form, and precise difficulties a narrow
+    # ridge of the other. The inverse gamma keeps tau out of the funnel.
+    crawls = fit.diagnostics["leapfrogs"] > 100 and fit.diagnostics["min_ess"] < TARGET_ESS / 4
+    return WITHOUT_FUNNEL if has_failed or crawls else None
 
 
 def _is_worth_another(runs: list[Run]) -> bool:
@@ -190,8 +198,9 @@ def _remedy(runs: list[Run]) -> dict[str, Any]:
         wanted = math.ceil(1.5 * TARGET_ESS / max(run.fit.diagnostics["min_ess"], 1))
         factor = min(max(wanted, 2), 4, affordable // now["iterations"])
         if factor > 1:
-            changes |= {name: factor * now[name] for name in ("iterations", "thin")}
-            changes["warmup"] = 2 * now["warmup"]
+            iterations = factor * now["iterations"]
+            thin = max(1, iterations // _KEPT_PER_CHAIN)
+            changes |= {"iterations": iterations, "thin": thin, "warmup": 2 * now["warmup"]}
     return changes
 
 

@@ -50,7 +50,9 @@ def rank_diagnostics(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndar
     middle = ordered.shape[1] // 2
     median = ordered[:, middle - 1 : middle + 1].mean(axis=1, keepdims=True)
     folded = _normal_scores(np.abs(series - median))[0]
-    tails = (series <= ordered[:, [int(p * (2 * middle - 1))]] for p in _TAILS)
+    if draws.shape[1] % 2:  # the tails' quantiles count the middle draws too
+        ordered = np.sort(draws.reshape(-1, len(series)).T)
+    tails = (series <= ordered[:, [int(p * (ordered.shape[1] - 1))]] for p in _TAILS)
     bulk, spread, *tail = (
         x.astype(np.float32, copy=False).reshape(shape).transpose(1, 2, 0)
         for x in (scores, folded, *tails)

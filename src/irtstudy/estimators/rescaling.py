@@ -1,4 +1,4 @@
-"""A Metropolis step on the scale's zero and unit, for draws of the model with half-Cauchy priors.
+"""A Metropolis step on the scale's zero and unit, for the draws of a hierarchical model.
 
 Moving every theta and beta together, or stretching them against the slopes, leaves the likelihood
 as it is. The sampler crawls in these two directions, the more so the longer the test. Given all
@@ -8,12 +8,14 @@ drawn afresh. The step keeps the posterior, and is applied to each draw on its o
 
 import numpy as np
 
-from irtstudy.estimators.settings import Cauchy
+from irtstudy.estimators.settings import Cauchy, InverseGamma
 
 _STEPS = 5
 
 
-def rescale(draws: dict[str, np.ndarray], prior: Cauchy, rng: np.random.Generator) -> None:
+def rescale(
+    draws: dict[str, np.ndarray], prior: Cauchy | InverseGamma, rng: np.random.Generator
+) -> None:
     """Move the draws in place."""
     theta = draws["theta_joint"]
     n = theta.shape[2]
@@ -25,7 +27,10 @@ def rescale(draws: dict[str, np.ndarray], prior: Cauchy, rng: np.random.Generato
         mu_alpha = (draws["mu_alpha"] - np.log(stretch)) / prior.mu_alpha_sd
         mu_beta = (shift + stretch * draws["mu_beta"]) / prior.mu_beta_sd
         tau_beta = stretch * draws["tau_beta"] / prior.scale
-        return 2 * np.log(stretch) - (mu_alpha**2 + mu_beta**2) / 2 - np.log1p(tau_beta**2)
+        result = 2 * np.log(stretch) - (mu_alpha**2 + mu_beta**2) / 2
+        if isinstance(prior, Cauchy):
+            return result - np.log1p(tau_beta**2)
+        return result - (prior.shape + 1) * np.log(tau_beta) - 1 / tau_beta
 
     move = np.stack([np.zeros_like(mean), np.ones_like(mean)])
     for _ in range(_STEPS):
