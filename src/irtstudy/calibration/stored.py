@@ -1,18 +1,22 @@
 """calibration.json: all that scoring needs. Every later release must open format 1."""
 
-import json
 from pathlib import Path
-from typing import Self
+from statistics import fmean, mode
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from irtstudy.calibration.agreement import ROUNDING, disagreeing
 from irtstudy.errors import InputError
 from irtstudy.estimators.result import Status
+from irtstudy.format_version import read_record
+from irtstudy.reading.table import folded
 
 FORMAT_VERSION = 1
 FILE_NAME = "calibration.json"
+_FIX = "Restore it, or calibrate again."
 
 
 class StoredItem(BaseModel):
@@ -27,6 +31,28 @@ class StoredItem(BaseModel):
     # The imputations: place m of every item belongs to the same joint draw.
     alpha_draws: list[float] = []
     beta_draws: list[float] = []
+    # Alpha and beta minus their draws' means, as written. Unlike a hash, it survives rounding.
+    offsets: tuple[float, float] | None = None
+
+    def measured_offsets(self) -> tuple[float, float] | None:
+        if self.alpha is None or self.beta is None:
+            return None
+        return self.alpha - fmean(self.alpha_draws), self.beta - fmean(self.beta_draws)
+
+    def has_moved(self) -> bool:
+        now, written = np.array([self.measured_offsets(), self.offsets])
+        return not np.allclose(now, written, atol=ROUNDING)
+
+    def fault(self, n_draws: int) -> str:
+        numbers = self.model_dump(include={"alpha", "beta", "alpha_draws", "beta_draws"})
+        lacking = [name for name, value in numbers.items() if value in (None, [])]
+        if len(lacking) == len(numbers):
+            return ""
+        if lacking:
+            return f"has only some of its numbers: it lacks {' and '.join(lacking)}"
+        if not len(self.alpha_draws) == len(self.beta_draws) == n_draws:
+            return f"needs {n_draws} draws of alpha and of beta, as the others have"
+        return ""
 
 
 class StoredCalibration(BaseModel):
@@ -40,12 +66,36 @@ class StoredCalibration(BaseModel):
     def estimated(self) -> list[StoredItem]:
         return [item for item in self.items if item.alpha is not None and item.beta is not None]
 
-    @model_validator(mode="after")
-    def _has_whole_draws(self) -> Self:
-        lengths = {len(x) for item in self.estimated for x in (item.alpha_draws, item.beta_draws)}
-        if len(lengths) != 1 or 0 in lengths:
-            raise ValueError("the items need estimates, and equally many draws")
-        return self
+    def with_offsets(self) -> Self:
+        items = [i.model_copy(update={"offsets": i.measured_offsets()}) for i in self.items]
+        return self.model_copy(update={"items": items})
+
+    def fault(self) -> str:
+        """What shows that this is not as `calibrate` wrote it, if anything does."""
+        lengths = [len(x) for item in self.estimated for x in (item.alpha_draws, item.beta_draws)]
+        n_draws, seen = mode(lengths or [0]), set()
+        for item in self.items:
+            if folded(item.name) in seen:
+                return f"item '{item.name}' occurs twice; letter case and spacing do not count"
+            seen.add(folded(item.name))
+            if fault := item.fault(n_draws):
+                return f"item '{item.name}' {fault}"
+        if not lengths:
+            return "no item has estimates"
+        if edited := self._edited():
+            return f"item '{edited[0]}' has estimates that disagree with its draws"
+        return ""
+
+    def _edited(self) -> list[str]:
+        names = [item.name for item in self.estimated]
+        estimates, draws = (np.array(self.parameters(names, imputed)) for imputed in (False, True))
+        return [
+            item.name
+            for item, is_suspect in zip(
+                self.estimated, disagreeing(self.method, estimates, draws), strict=True
+            )
+            if (item.has_moved() if item.offsets else is_suspect)
+        ]
 
     def parameters(self, names: list[str], imputed: bool) -> tuple[np.ndarray, np.ndarray]:
         """Alpha and beta of some estimated items, shaped (imputations or 1, items)."""
@@ -72,16 +122,25 @@ def load_calibration(folder: Path) -> StoredCalibration:
             f"{folder} is not a calibration: it has no {FILE_NAME}. "
             "Give the folder that `irtstudy calibrate --out` made."
         )
+    content = read_record(path, FORMAT_VERSION, _FIX)
     try:
-        content = json.loads(path.read_bytes())
-        if (version := content["format_version"]) <= FORMAT_VERSION:
-            stored = StoredCalibration.model_validate(content)
-    except (ValueError, KeyError, TypeError) as error:
-        detail = error.errors()[0]["msg"] if isinstance(error, ValidationError) else repr(error)
-        raise InputError(f"{path} is damaged ({detail}). Restore it, or calibrate again.") from None
-    if version > FORMAT_VERSION:
-        raise InputError(f"{path} has format {version}, from a newer irtstudy. Upgrade to use it.")
-    return stored.trusted()
+        stored = StoredCalibration.model_validate(content).trusted()
+        fault = stored.fault()
+    except ValidationError as error:
+        fault = _described(error, content)
+    if fault:
+        raise InputError(f"{path} is damaged ({fault}). {_FIX}")
+    return stored
+
+
+def _described(error: ValidationError, content: dict[str, Any]) -> str:
+    problem = error.errors()[0]
+    match problem["loc"]:
+        case ("items", int(index), field, *_):
+            place = f"item '{content['items'][index].get('name', index + 1)}', {field}"
+        case path:
+            place = ".".join(map(str, path))
+    return f"{place}: {problem['msg']}"
 
 
 def load_items(folder: Path) -> pd.DataFrame:

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from irtstudy.atomic import atomic_path
 from irtstudy.errors import InputError
+from irtstudy.format_version import read_record
 
 FORMAT_VERSION = 1
 
@@ -84,13 +85,11 @@ class Study(BaseModel):
 
     @classmethod
     def read(cls, path: Path) -> Self:
+        fix = "Delete it and run the study again."
         try:
-            record = json.loads(path.read_bytes())
-            if record["format_version"] <= FORMAT_VERSION:
-                return cls.model_validate(record)
-        except (ValueError, KeyError, TypeError) as error:
-            raise InputError(f"{path} is damaged. Delete it and run the study again.") from error
-        raise InputError(f"{path} is from a later release of irtstudy. Upgrade to open it.")
+            return cls.model_validate(read_record(path, FORMAT_VERSION, fix))
+        except ValidationError as error:
+            raise InputError(f"{path} is damaged. {fix}") from error
 
     def write(self, path: Path) -> None:
         with atomic_path(path) as temporary:
