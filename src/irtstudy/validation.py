@@ -8,6 +8,30 @@ from pydantic import BaseModel, ValidationError
 from irtstudy.errors import InputError, did_you_mean
 
 Model = TypeVar("Model", bound=BaseModel)
+SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
+
+
+class Switch(str):
+    """A config's yes, no, on or off without quotes: a bool, except to a setting that takes text."""
+
+
+def _takes_text(kind: Any) -> bool:
+    parts = get_args(kind)
+    if bool in parts or Any in parts:
+        return False
+    return kind is str or isinstance(kind, str) or any(map(_takes_text, parts))
+
+
+def _switched(kind: Any, value: Any) -> Any:
+    if isinstance(value, Switch):
+        return str(value) if _takes_text(kind) else SWITCHES[value.lower()]
+    if isinstance(value, list):
+        return [_switched(kind, part) for part in value]
+    if not isinstance(value, dict):
+        return value
+    kinds = {key: field.annotation for key, field in getattr(kind, "model_fields", {}).items()}
+    later = getattr(kind, "checked_later", ())
+    return {k: v if k in later else _switched(kinds.get(k, kind), v) for k, v in value.items()}
 
 
 def spelled(word: Any, valid: Collection[str]) -> Any:
@@ -39,7 +63,7 @@ def _in_own_case(kind: Any, value: Any) -> Any:
 
 
 def validate(model: type[Model], values: object, place: str = "") -> Model:
-    values = _in_own_case(model, values)
+    values = _switched(model, _in_own_case(model, values))
     try:
         checked = model.model_validate(values)
     except ValidationError as error:

@@ -64,18 +64,28 @@ def test_names_stay_text_in_the_report_and_in_a_spreadsheet():
         assert table["id"][0] == "'=B0" and (table["n_answered"] == 6).all()
 
 
-def test_nothing_is_overwritten_without_force():
+def test_force_replaces_the_command_s_own_results_and_nothing_else():
     write_exam()
-    calibrate, score = (
-        "calibrate exam.csv --out exam --method mml",
-        "score exam exam.csv --out s.csv",
-    )
-    for command, made in [(calibrate, Path("exam/items.csv")), (score, Path("s.csv"))]:
+    calibrate = "calibrate exam.csv --out exam --method mml --draws"
+    score = "score exam exam.csv --plausible-values 2 --out"
+    for command, made in [(calibrate, Path("exam/items.csv")), (f"{score} s.csv", Path("s.csv"))]:
         assert run(command).exit_code == 0
-        made.write_text("mine")
-        refusal = run(command)
-        assert refusal.exit_code == 1 and "--force" in refusal.output and made.read_text() == "mine"
-        assert run(f"{command} --force").exit_code == 0 and made.read_text() != "mine"
+        written = made.read_bytes()
+        pd.read_csv(made).to_csv(made, sep=";", decimal=",", index=False, encoding="utf-8-sig")
+        assert "--force" in run(command).output and made.read_bytes() != written
+        assert run(f"{command} --force").exit_code == 0 and made.read_bytes() == written
+
+        pd.read_csv(made).assign(notes="mine").to_csv(made, index=False)
+        refusal = run(f"{command} --force")
+        assert refusal.exit_code == 1 and f"{made} would be replaced" in refusal.output
+        assert "mine" in made.read_text()
+        made.write_bytes(written)
+
+    before = {path: path.read_bytes() for path in Path("exam").iterdir()}
+    for path in before:
+        assert "would be replaced" in run(f"{score} {path} --force").output
+    assert "summary.json" in run("factor exam.csv --model f=~a --out exam --force").output
+    assert {path: path.read_bytes() for path in Path("exam").iterdir()} == before
     assert "itself" in run("score exam exam.csv --out exam.csv --force").output
 
 

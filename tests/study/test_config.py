@@ -1,12 +1,16 @@
 import pytest
 
 from irtstudy.errors import InputError
-from irtstudy.study.config import read_config, schema
+from irtstudy.study.config import schema
+from irtstudy.study.config_file import merged_config, read_config
 from irtstudy.study.resolve import resolve
 from tests.studies import ROOT, TINY
 
 CONFIGS = ROOT / "config"
 SIZES = {"n_persons": 50, "n_items": 5}
+BOMB = "a0: &a0 {x: 1}\n" + "".join(
+    f"a{n + 1}: &a{n + 1} {{<<: [*a{n}, *a{n}]}}\n" for n in range(60)
+)
 
 
 def bundled(name):
@@ -64,7 +68,11 @@ def test_a_mistake_is_named(tmp_path, changes, message):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"methods:\n  a: {use: mml}\n  a: {use: wlsmv}\n", r"'a' occurs twice\s.*line 3"),
+        (b"methods:\n  a: {use: mml}\n  a: {use: wlsmv}\n", r'line 3: found duplicate key "a"'),
+        (b"seed: 1\ndesign: &d {rho: [*d]}", "line 2: &d contains itself"),
+        (BOMB.encode(), "expands to over 200,000 values"),
+        (b"design: " + b"[" * 600, "nested too deeply|not valid YAML"),
+        (b"- mml", "holds no settings"),
         (b"methods:\n\tmml:\n", r"line 2.*\s.*not tabs"),
         (b"name: 2025-13-01\n", "not valid YAML: month"),
         ("name: a\n".encode("utf-16"), "Save it as UTF-8"),
@@ -103,6 +111,38 @@ methods:
         (tmp_path / "c.yaml").write_text(text, "utf-8")
         studies.append(resolve(read_config(tmp_path / "c.yaml"), tmp_path))
     assert studies[0] == studies[1]
+
+
+def test_numbers_and_names_are_what_was_typed(tmp_path):
+    (tmp_path / "c.yaml").write_text(
+        "name: 007\nSeed: 1\ndesign: {n_persons: 050}\nmethods: {010: }"
+    )
+    settings = [("seed", "010"), ("design", "{n_items: [08, 010]}")]
+    assert merged_config([tmp_path / "c.yaml"], settings) == {
+        "name": "007",
+        "Seed": 10,
+        "design": {"n_persons": 50, "n_items": [8, 10]},
+        "methods": {"010": None},
+    }
+
+
+def test_a_function_gets_what_was_meant(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "meant.py").write_text("def fit(y, rng, a, b, c: bool, d: str, e, f, g): pass")
+    (tmp_path / "c.yaml").write_text("""name: no
+keep_draws: Yes
+design: {n_persons: 50, n_items: 5, guessing: no}
+methods:
+  on: {use: "meant:fit", a: no, b: "no", c: on, d: off, e: 1e3, f: 1.0, g: {x: [yes]}}
+""")
+    config = read_config(tmp_path / "c.yaml")
+    study = resolve(config, tmp_path)
+    assert (study.config["name"], study.config["keep_draws"]) == ("no", True)
+    meant = {"a": False, "b": "no", "c": True, "d": "off", "e": 1000, "f": 1.0, "g": {"x": [True]}}
+    assert repr(study.methods["on"].settings) == repr(meant)
+    config["design"]["skewness"] = config["keep_draws"]
+    with pytest.raises(InputError, match="skewness: expected a number"):
+        resolve(config, tmp_path)
 
 
 def test_an_annotation_that_is_not_imported_is_named(tmp_path, monkeypatch):

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from irtstudy import load_results
 from irtstudy.cli import main
-from irtstudy.study.config import read_config
+from irtstudy.study.config_file import read_config
 from irtstudy.study.layout import StudyFolder
 from irtstudy.study.replay import Verdict, find_cell, replay
 from irtstudy.study.resolve import resolve

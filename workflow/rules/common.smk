@@ -2,13 +2,16 @@ import os
 import sys
 from contextlib import contextmanager
 
+from snakemake.cli import parse_key_value_arg
 from snakemake.settings.enums import Quietness
 from snakemake.settings.types import DeploymentMethod
 
 from irtstudy.errors import InputError
-from irtstudy.study.config import read_config
+from irtstudy.own_files import check_replaceable
+from irtstudy.reporting.study_files import study_files
+from irtstudy.study.config_file import merged_config
 from irtstudy.study.layout import StudyFolder, study_folder
-from irtstudy.study.ownership import claim_folder
+from irtstudy.study.ownership import SUMMARIES, claim_folder
 from irtstudy.study.progress import Progress
 from irtstudy.study.resolve import resolve
 from irtstudy.study.schedule import Schedule
@@ -23,16 +26,23 @@ def plain_errors():
         sys.exit(f"Error: {error}")
 
 
+def given_config():
+    if workflow.modifier.skip_configfile:
+        return config  # from a workflow that uses this one as a module
+    settings = (parse_key_value_arg(text, "") for text in workflow.config_settings.config_args)
+    return merged_config(map(Path, workflow.configfiles), settings)
+
+
 def open_schedule():
+    given = given_config()
     if not workflow.is_main_process:
         # A job on a cluster follows the plan of its run, even if the config has changed since.
-        name = str(respelled(config, ["name"])["name"])
+        name = str(respelled(given, ["name"])["name"])
         return Schedule(StudyFolder.open(study_folder(name), "plan.json"))
     path = Path(workflow.configfiles[-1])
-    read_config(path)  # stricter than Snakemake's own reader
-    study = resolve(config, path.parent)
+    study = resolve(given, path.parent)
     folder = StudyFolder(study_folder(study.config["name"]), study)
-    schedule = Schedule(claim_folder(folder, path))
+    schedule = Schedule(claim_folder(folder, path, workflow.output_settings.dryrun))
     schedule.check_size()
     return schedule
 
@@ -79,6 +89,7 @@ wildcard_constraints:
 
 onstart:
     with plain_errors():
+        check_replaceable(Path(RESULTS), study_files(Path(RESULTS)))
         schedule.start(workflow.cores if workflow.local_exec else workflow.nodes)
     output = workflow.output_settings
     is_silent = {Quietness.ALL, Quietness.PROGRESS} & set(output.quiet or ())

@@ -4,8 +4,9 @@ rule plot:
         rules.summarise.output,
         schedule.sources("reporting/**/*"),
     output:
+        # Snakemake empties a directory that is an output, so it gets copies in one of its own.
         report(
-            directory(f"{RESULTS}/figures"),
+            directory(f"{RESULTS}/figures/.snakemake-report"),
             patterns=["{figure}.png"],
             caption="../report/figure.rst",
             category="Figures",
@@ -20,7 +21,7 @@ rule plot:
     params:
         job=job("plot"),
     shell:
-        "{params.job:q} > {log:q} 2>&1"
+        "{params.job:q} {output:q} > {log:q} 2>&1"
 
 
 rule report:

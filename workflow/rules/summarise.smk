@@ -6,7 +6,7 @@ rule summarise:
     output:
         stamp=touch(str(schedule.folder.stamp)),
         record=f"{RESULTS}/study.json",
-        summaries=directory(f"{RESULTS}/summaries"),
+        summaries=[f"{RESULTS}/{name}" for name in SUMMARIES],
         performance=report(
             f"{RESULTS}/tables/performance.csv",
             caption="../report/performance.rst",

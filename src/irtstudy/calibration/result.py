@@ -13,13 +13,26 @@ from irtstudy.calibration.checks import Checks
 from irtstudy.calibration.stored import FILE_NAME, FORMAT_VERSION, StoredCalibration
 from irtstudy.estimators.result import Fit, Status
 from irtstudy.output import write_csv, write_json
-from irtstudy.output_folder import SUMMARY, check_output_folder, output_folder
+from irtstudy.output_folder import SUMMARY, OutputFolder
+from irtstudy.own_files import PAGE, has_columns, has_text
 from irtstudy.reading.reader import Summary
 
 if TYPE_CHECKING:
     from xarray import DataTree
 
 DRAWS, REPORT = "draws.nc", "report.html"
+SCORE_COLUMNS = "id,theta,theta_sd,theta_lower,theta_upper,n_answered,n_right,scored"
+FILES = {
+    SUMMARY: has_text(rb'"irtstudy_version"', rb'"earlier_runs"'),
+    FILE_NAME: has_text(rb'"alpha_draws"'),
+    "items.csv": has_columns(
+        r"item(,(\w+),\2_sd,\2_lower,\2_upper){3}"
+        ",n_answered,proportion_right,item_rest_correlation,fit_p,fit_rmsd,flags,fit_status"
+    ),
+    "persons.csv": has_columns(f"{SCORE_COLUMNS},theta_fixed,theta_fixed_sd,fit_status"),
+    REPORT: PAGE,
+    DRAWS: has_text(rb"\A\x89HDF", rb"posterior", rb"method", rb"status"),
+}
 PARAMETERIZATION = (
     "logit P(right) = alpha * (theta - beta) = alpha * theta + intercept, with theta ~ N(0, 1); "
     "logistic scale, no factor 1.7"
@@ -88,19 +101,22 @@ class Calibration:
 
     def save(self, folder: str | os.PathLike[str], force: bool = False) -> None:
         """Write the tables, the summary and what `score` needs; the command adds the report."""
-        check_output_folder(Path(folder), force)
-        with output_folder(Path(folder), stale=(DRAWS, REPORT)) as staging:
+        output = OutputFolder(Path(folder), FILES, force, omitted=(DRAWS, REPORT))
+        with output.writing(self.summary()) as staging:
             self.write_files(staging)
 
     def write_files(self, folder: Path) -> None:
         status = str(self.fit.status)
         write_csv(self.items.assign(fit_status=status), folder / "items.csv")
         write_csv(self.persons.assign(fit_status=status), folder / "persons.csv")
-        write_json(self.stored, folder / FILE_NAME)
-        summary = {
+        write_json(self.stored.with_offsets(), folder / FILE_NAME)
+
+    def summary(self) -> dict[str, Any]:
+        """The content of summary.json."""
+        return {
             "format_version": FORMAT_VERSION,
             "irtstudy_version": version("irtstudy"),
-            "status": status,
+            "status": str(self.fit.status),
             "reason": self.fit.reason,
             "warnings": self.warnings,
             "method": self.method,
@@ -113,4 +129,3 @@ class Calibration:
             "diagnostics": self.diagnostics,
             "earlier_runs": self.runs[:-1],
         }
-        write_json(summary, folder / SUMMARY)

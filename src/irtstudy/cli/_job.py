@@ -33,8 +33,11 @@ def fit(path: Path, cell: str, method: str, batch: str) -> None:
 
 
 def summarise(path: Path) -> None:
+    from irtstudy.own_files import remove_own
+    from irtstudy.reporting.study_files import figure_files
     from irtstudy.study.finish import finish
 
+    remove_own(path, figure_files(path))
     finish(StudyFolder.open(path, "plan.json"))
 
 
@@ -46,12 +49,20 @@ def claims(path: Path) -> None:
     write_table(judge_claims(load_results(path)), path / "tables" / "claims.csv")
 
 
-def plot(path: Path) -> None:
-    from irtstudy.reporting.figures import draw_figures
+def plot(path: Path, gallery: str | None = None) -> None:
+    import shutil
+
+    from irtstudy.own_files import check_replaceable
+    from irtstudy.reporting.figures import FIGURES, draw_figures
+    from irtstudy.reporting.study_files import figure_files
     from irtstudy.study.results import load_results
 
-    (path / "figures").mkdir(exist_ok=True)
+    check_replaceable(path, figure_files(path))
     draw_figures(load_results(path), path / "figures")
+    if gallery:
+        Path(gallery).mkdir(exist_ok=True)
+        for image in filter(Path.exists, (path / "figures" / f"{name}.png" for name in FIGURES)):
+            shutil.copy(image, gallery)
 
 
 def report(path: Path) -> None:

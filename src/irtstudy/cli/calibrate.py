@@ -15,7 +15,7 @@ _MOST_FLAGS_SHOWN = 15
 @click.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--out", required=True, type=click.Path(path_type=Path), help="Folder for results.")
-@click.option("--force", is_flag=True, help="Replace the results in an existing folder.")
+@click.option("--force", is_flag=True, help="Replace an earlier calibration in the folder.")
 @reading_options
 @click.option("--method", help="Any built-in method.  [default: the hierarchical 2PL]")
 @click.option("--engine", type=click.Choice(["numba", "stan"]), help="[default: numba]")
@@ -43,11 +43,12 @@ def calibrate(
     --chains, --warmup, --iterations or --thin.
     """
     from irtstudy.calibration.calibrate import calibrate_frame, read_within_limits
-    from irtstudy.calibration.result import DRAWS, REPORT
-    from irtstudy.output_folder import check_output_folder, output_folder
+    from irtstudy.calibration.result import DRAWS, FILES, REPORT
+    from irtstudy.output_folder import OutputFolder
     from irtstudy.reading.reader import ResponseReader
 
-    check_output_folder(out, force, file)
+    output = OutputFolder(out, FILES, force, omitted=() if draws else (DRAWS,))
+    output.check(file)
     settings = {name: options.pop(name) for name in _SETTINGS}
     reader = ResponseReader(file, **options)
     frame = read_within_limits(reader, method, settings)
@@ -56,8 +57,7 @@ def calibrate(
 
     from irtstudy.reporting.calibration_page import write_calibration_report
 
-    check_output_folder(out, force, file)  # another run may have finished in the meantime
-    with output_folder(out, stale=[DRAWS]) as folder:
+    with output.writing(result.summary()) as folder:
         result.write_files(folder)
         write_calibration_report(result, folder / REPORT)
         if draws and result.fit.draws:

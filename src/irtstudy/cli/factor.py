@@ -7,6 +7,14 @@ from typing import Any
 import click
 
 from irtstudy.cli._reading import reading_options
+from irtstudy.own_files import PAGE, has_columns, has_text
+
+_FILES = {
+    "summary.json": has_text(rb'"irtstudy_version"', rb'"largest_residuals"'),
+    "parameters.csv": has_columns("lhs,op,rhs,est,se,lower,upper,categories,status"),
+    "scores.csv": has_columns(".*_sd,n_answered,scored"),
+    "report.html": PAGE,
+}
 
 
 @click.command()
@@ -25,7 +33,7 @@ from irtstudy.cli._reading import reading_options
 @click.option("--gamma", type=float, help="Share of pairs in a stochastic step.  [default: 0.1]")
 @click.option("--seed", type=click.IntRange(0), default=0, help="Of stochastic_pairwise.")
 @click.option("--cores", type=click.IntRange(1), help="[default: all]")
-@click.option("--force", is_flag=True, help="Replace the results in an existing folder.")
+@click.option("--force", is_flag=True, help="Replace an earlier factor model in the folder.")
 @reading_options
 def factor(file: Path, model: str, out: Path, force: bool, **options: Any) -> None:
     """Fit an ordinal factor model to the answers in FILE.
@@ -34,19 +42,19 @@ def factor(file: Path, model: str, out: Path, force: bool, **options: Any) -> No
     converge, the files say so and the exit status is 1.
     """
     from irtstudy.factor_analysis.fitting import factor as fit_factors
-    from irtstudy.output import write_csv, write_json
-    from irtstudy.output_folder import check_output_folder, output_folder
+    from irtstudy.output import write_csv
+    from irtstudy.output_folder import OutputFolder
     from irtstudy.reporting.factor_report import write_factor_report
 
-    check_output_folder(out, force, file)
+    output = OutputFolder(out, _FILES, force, omitted=() if options["scores"] else ("scores.csv",))
+    output.check(file)
     with warnings.catch_warnings(record=True) as raised:
         fit = fit_factors(file, model, progress=True, **options)
-    with output_folder(out, stale=("scores.csv",)) as folder:
+    with output.writing(fit.summary()) as folder:
         marked = fit.parameters.assign(status=str(fit.status))
         write_csv(marked, folder / "parameters.csv")
         if fit.scores is not None:
             write_csv(fit.scores.reset_index(allow_duplicates=True), folder / "scores.csv")
-        write_json(fit.summary(), folder / "summary.json")
         write_factor_report(fit, folder / "report.html")
     click.echo(fit)
     for warning in raised:

@@ -7,8 +7,10 @@ import click
 
 from irtstudy.cli._snakemake import snakemake_command
 from irtstudy.errors import InputError
+from irtstudy.own_files import PDF, PNG, check_replaceable, remove_own
 
 _HEADING = "# Written by `irtstudy plan`, which replaces it.\n"
+_PICTURES = {"plan.png": PNG, "plan.pdf": PDF}
 
 
 @click.command()
@@ -80,6 +82,7 @@ def _run(config: dict[str, Any], cores: int | None, rule: str) -> Path:
     import yaml
 
     from irtstudy.atomic import atomic_path
+    from irtstudy.reporting.study_files import study_files
     from irtstudy.study.layout import study_folder
     from irtstudy.study.lock import hold_lock
     from irtstudy.study.resolve import resolve
@@ -90,11 +93,11 @@ def _run(config: dict[str, Any], cores: int | None, rule: str) -> Path:
     is_plan = path.is_file() and path.read_bytes().startswith(_HEADING.encode())
     if not is_plan and (path.exists() or any(folder.glob("*.json"))):
         raise InputError(f"{folder} holds another study. Choose another --name.")
+    check_replaceable(folder, _PICTURES | study_files(folder), "choose another --name")
     with atomic_path(path) as temporary:
         hold_lock(folder).release()  # leaves a running study's config alone
         temporary.write_text(_HEADING + yaml.safe_dump(config, sort_keys=False), "utf-8")
-    for picture in ("plan.png", "plan.pdf"):
-        (folder / picture).unlink(missing_ok=True)
+    remove_own(folder, _PICTURES)
     command = snakemake_command(path, cores or os.cpu_count(), ["--", rule])
     if subprocess.run(command).returncode:
         raise InputError(f"The study in {folder} did not finish. The cause is printed above.")

@@ -8,12 +8,15 @@ import click
 def redraw(study: Path) -> None:
     """Remake a study's tables, figures and report from its per-fit summaries."""
     from irtstudy.cli import _job
+    from irtstudy.own_files import check_replaceable
+    from irtstudy.reporting.study_files import study_files
     from irtstudy.study.finish import write_tables
     from irtstudy.study.lock import hold_lock
     from irtstudy.study.results import load_results
     from irtstudy.study.summaries import Summaries
 
     record = load_results(study).study
+    check_replaceable(study, study_files(study))
     lock = hold_lock(study)
     write_tables(study, record, Summaries.read(study))
     for step in (_job.claims, _job.plot, _job.report):

@@ -4,8 +4,18 @@ from typing import TYPE_CHECKING
 
 import click
 
+from irtstudy.own_files import PNG, check_replaceable, has_columns
+
 if TYPE_CHECKING:
     from irtstudy.study.replay import Replay
+
+_FILES = {
+    "responses.csv": has_columns(r"item1(,item\d+)*"),
+    "truth.csv": has_columns("index(,.+)?"),
+    "estimates.csv": has_columns("parameter,index,truth,estimate,sd,lower,upper(,rhat,ess)?"),
+    "traces.png": PNG,
+    "divergences.png": PNG,
+}
 
 
 @click.command()
@@ -25,9 +35,10 @@ def replay(study: Path, cell_text: str, replication: int, method: str, engine: s
 
     folder = StudyFolder.open(study, "plan.json", "study.json")
     cell = replaying.find_cell(folder.study, cell_text)
-    result = replaying.replay(folder, cell, replication, method, engine)
     name = "-".join(filter(None, [str(cell), str(replication), method, engine]))
     out = Path("replays", folder.study.config["name"], re.sub(r"[^\w.-]+", "-", name)[-200:])
+    check_replaceable(out, _FILES)
+    result = replaying.replay(folder, cell, replication, method, engine)
     _write(result, out)
     _print(result)
     click.echo(f"\nFiles: {out}\nThe replay is {result.verdict}.")

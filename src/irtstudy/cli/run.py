@@ -26,11 +26,10 @@ def run(
     `--config replications=10`.
     """
     from irtstudy.paths import BUNDLE
-    from irtstudy.study.config import read_config
+    from irtstudy.study.config_file import read_config
 
     path = _find_config(config, BUNDLE / "config")
-    if not isinstance(read_config(path), dict):
-        raise InputError(f"{path} holds no settings. `irtstudy init` writes an example.")
+    read_config(path)  # before Snakemake, whose reader crashes or hangs on some faults
     options = list(snakemake_options)
     if profile:
         is_bundled = profile == "slurm" and not Path(profile).is_dir()

@@ -13,7 +13,7 @@ from irtstudy.errors import InputError
 @click.option(
     "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="A CSV file."
 )
-@click.option("--force", is_flag=True, help="Replace an existing file.")
+@click.option("--force", is_flag=True, help="Replace an earlier file of scores.")
 @reading_options
 @click.option("--fixed-items", is_flag=True, help="Leave calibration error out of the errors.")
 @click.option("--plausible-values", default=0, metavar="COUNT", help="Add draws of theta.")
@@ -25,14 +25,18 @@ def score(calibration: Path, file: Path, out: Path, force: bool, **options: Any)
     name. Its answer key, if it has one, is applied; give --key '' if FILE already holds 0 and 1.
     """
     from irtstudy.calibration import persons
+    from irtstudy.calibration.result import SCORE_COLUMNS
     from irtstudy.output import write_csv
+    from irtstudy.own_files import check_replaceable, has_columns
 
     if out.exists() and out.samefile(file):
         raise InputError(f"{out} is the file of answers itself. Choose another --out.")
-    if out.exists() and not force:
-        raise InputError(f"{out} already exists. Choose another --out, or add --force.")
     if out.suffix.lower() in (".xlsx", ".sav", ".parquet", ".tsv"):
         raise InputError(f"Scores are written as CSV. Give --out {out.with_suffix('.csv')}.")
+    earlier = {out.name: has_columns(rf"{SCORE_COLUMNS}(,pv\d+)*")}
+    check_replaceable(out.parent, earlier, "choose another --out")
+    if out.exists() and not force:
+        raise InputError(f"{out} already exists. Choose another --out, or add --force.")
     scores = persons.score(calibration, file, **options)
     click.echo(scores.attrs["summary"])
     write_csv(scores, out)

@@ -1,14 +1,15 @@
 """The work of the rule `summarise`."""
 
 import platform
-import shutil
 from contextlib import suppress
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from irtstudy.own_files import remove_own
 from irtstudy.study.layout import StudyFolder
+from irtstudy.study.ownership import RESULT_FILES
 from irtstudy.study.record import Study
 from irtstudy.study.summaries import Summaries, summarise
 from irtstudy.study.tables import make_tables, write_table
@@ -21,10 +22,9 @@ _PACKAGES = (
 
 def finish(folder: StudyFolder) -> None:
     """What the old tables gave goes first, and study.json comes last: no two studies mix."""
-    made = (folder.path / name for name in ("study.json", "report.html", "tables/claims.csv"))
-    for path in (*made, *folder.stamps()):
-        path.unlink(missing_ok=True)
-    shutil.rmtree(folder.path / "figures", ignore_errors=True)
+    remove_own(folder.path, RESULT_FILES)
+    for stamp in folder.stamps():
+        stamp.unlink()
     summaries = summarise(folder)
     summaries.write(folder.path)
     write_tables(folder.path, folder.study, summaries)
