@@ -100,6 +100,8 @@ def _describe(model: Any, problem: Any, place: str) -> str:
             return f"{key}: {str(problem['ctx']['error']).removesuffix('.')}."
         case "tuple_type" | "list_type" if place == "design":
             return f"{key}: the design crosses a list, so write one that is a value as [[1, 2]]."
+        case "string_type" if problem["input"] is None:
+            return f"{key}: the value is missing."
         case "string_type":
             return f"{key}: expected text, not {problem['input']}. Put it in quotation marks."
         case "model_type" | "dict_type":

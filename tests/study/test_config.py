@@ -72,6 +72,7 @@ def test_a_mistake_is_named(tmp_path, changes, message):
         (b"seed: 1\ndesign: &d {rho: [*d]}", "line 2: &d contains itself"),
         (BOMB.encode(), "expands to over 200,000 values"),
         (b"design: " + b"[" * 600, "nested too deeply|not valid YAML"),
+        ("name:\xa0a\nseed: 1".encode(), "Line 1 has a no-break space"),
         (b"- mml", "holds no settings"),
         (b"methods:\n\tmml:\n", r"line 2.*\s.*not tabs"),
         (b"name: 2025-13-01\n", "not valid YAML: month"),

@@ -56,6 +56,7 @@ def test_users_files_in_a_study_stay(tmp_path):
     run(tmp_path, small, "--cores", "1")
     assert [path.read_text() for path in mine] == ["mine"] * 3
     assert (study / "figures/figure4.png").exists()
+    run(tmp_path, small, "--report", "snakemake.html")
 
     for name in ("figures/accuracy.png", "tables/claims.csv", "report.html"):
         (study / name).write_text("mine")

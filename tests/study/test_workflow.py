@@ -31,6 +31,13 @@ def test_lint_is_clean_and_the_default_is_the_paper(tmp_path):
     assert not (tmp_path / "results").exists()
 
 
+def test_plain_snakemake_reads_yaml_1_2(tmp_path):
+    text = "name: a\ndesign: {n_persons: 050, n_items: 5}\nmethods: {mml: }"
+    (tmp_path / "c.yaml").write_text(text)
+    options = "--configfile", "c.yaml", "--config", "design={n_items: 010}"
+    assert "data/n50-k10-" in snakemake(tmp_path, "--dry-run", *options)
+
+
 def test_a_mistake_in_the_config_stops_the_run_without_a_traceback(tmp_path):
     output = run(tmp_path, {"methods": {"wlsvm": None}}, succeeds=False)
     assert "Did you mean 'wlsmv'" in output

@@ -53,7 +53,7 @@ def plot(path: Path, gallery: str | None = None) -> None:
     import shutil
 
     from irtstudy.own_files import check_replaceable
-    from irtstudy.reporting.figures import FIGURES, draw_figures
+    from irtstudy.reporting.figures import draw_figures
     from irtstudy.reporting.study_files import figure_files
     from irtstudy.study.results import load_results
 
@@ -61,8 +61,9 @@ def plot(path: Path, gallery: str | None = None) -> None:
     draw_figures(load_results(path), path / "figures")
     if gallery:
         Path(gallery).mkdir(exist_ok=True)
-        for image in filter(Path.exists, (path / "figures" / f"{name}.png" for name in FIGURES)):
-            shutil.copy(image, gallery)
+        for file in (path / name for name in figure_files(path) if not name.endswith(".pdf")):
+            if file.exists():
+                shutil.copy(file, gallery)
 
 
 def report(path: Path) -> None:

@@ -76,6 +76,9 @@ def _parse(text: str, place: str) -> Any:
         raise InputError(f"{place} is nested too deeply. Check its brackets.") from None
     except (YAMLError, ValueError, TypeError, KeyError, AssertionError) as error:
         fix = "\nYAML takes spaces, not tabs." if r"'\t'" in str(error) else ""
+        if "\xa0" in text:
+            line = text.partition("\xa0")[0].count("\n") + 1
+            fix += f"\nLine {line} has a no-break space. Type an ordinary one in its place."
         raise InputError(f"{place} is not valid YAML: {error}{fix}") from None
 
 
