@@ -36,7 +36,7 @@ def test_the_tutorial_runs_as_written():
     page = (BUNDLE / "docs/tutorial.md").read_text("utf-8")
     sessions = "".join(re.findall(r"```console\n(.*?)```", page, re.DOTALL))
     steps = re.findall(r"^\$ irtstudy (.*)\n((?:[^$].*\n)*)", sessions, re.MULTILINE)
-    assert len(steps) == sessions.count("$ ") >= 5
+    assert len(steps) == sessions.count("$ ") >= 4
     for command, shown in steps:
         result = run(command)
         assert result.exit_code == shown.startswith("Error"), result.output

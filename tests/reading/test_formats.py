@@ -1,14 +1,19 @@
+import uuid
+
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pyreadstat
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from irtstudy import InputError, read_responses
+from irtstudy import InputError, factor, read_responses
 from irtstudy.reading import formats, long_form, text_files
 from irtstudy.reading.reader import ResponseReader
+from tests.estimators.factor_data import ordinal
 from tests.reading.exam import CLEAN, LONG, NAN, TRUTH
 
 
@@ -56,6 +61,42 @@ def test_parquet(tmp_path):
     pd.testing.assert_frame_equal(read_responses(tmp_path / "a.parquet"), TRUTH)
 
 
+@pytest.mark.parametrize("name", [None, "pupil"])
+@pytest.mark.parametrize("ids", [pd.RangeIndex(101, 105), pd.Index([104, 101, 103, 102])])
+def test_parquet_keeps_the_index_of_pandas_as_the_ids(tmp_path, ids, name):
+    TRUTH.set_axis(ids.rename(name)).to_parquet(tmp_path / "a.parquet")
+    assert list(read_responses(tmp_path / "a.parquet").index) == list(map(str, ids))
+
+
+def test_parquet_with_uuids(tmp_path):
+    ids = [uuid.UUID(int=number << 100) for number in range(4)]
+    column = pa.array([id.bytes for id in ids], pa.uuid())
+    table = pa.Table.from_pandas(TRUTH, preserve_index=False).add_column(0, "who", column)
+    pq.write_table(table, tmp_path / "a.parquet")
+    assert list(read_responses(tmp_path / "a.parquet").index) == list(map(str, ids))
+
+
+@pytest.mark.parametrize("cells", [["C3"], ["C2", "C3", "C4", "C5"]])
+def test_a_formula_that_was_never_calculated_is_refused_only_among_the_answers(tmp_path, cells):
+    TRUTH.assign(Total="=SUM(B2:E2)").to_excel(path := tmp_path / "exam.xlsx")
+    pd.testing.assert_frame_equal(read_responses(path), TRUTH)
+    book = openpyxl.load_workbook(path)
+    for cell in cells:
+        book.active[cell] = '=IF(Z1="A",1,0)'
+    book.save(path)
+    with pytest.raises(InputError, match=f"row {cells[0][1]}, column 'q2': .*never calculated"):
+        read_responses(path)
+
+
+def test_spss_value_labels_name_the_categories(tmp_path):
+    data = pd.DataFrame(ordinal()[:, :3] + 1, columns=list("abc"))
+    data.loc[:20, "b"] = 4
+    labels = {"b": {1: "Never", 2: "At times", 3: "Often", 4: "Don't know"}}
+    pyreadstat.write_sav(data, path := tmp_path / "survey.sav", variable_value_labels=labels)
+    thresholds = factor(path, "f =~ a + b + c", missing="don't know").parameters.query("op == '|'")
+    assert list(thresholds["categories"][:4]) == ["1|2", "Never|At times", "At times|Often", "1|2"]
+
+
 @pytest.mark.parametrize("suffix", ["xlsx", "sav", "parquet", "xls"])
 def test_a_file_that_is_not_what_its_name_says(tmp_path, suffix):
     (path := tmp_path / f"exam.{suffix}").write_text(CLEAN)
@@ -82,8 +123,8 @@ def test_unusual_tables_are_read_or_refused_without_a_traceback(tmp_path):
     np.testing.assert_array_equal(read_responses([[1, None], [0, 1.0]]), [[1, NAN], [0, 1]])
     with pytest.raises(InputError, match="persons x items"):
         read_responses([[1, 0], [1]])
-    with pytest.raises(InputError, match="'girl'"):
-        read_responses(read_responses(TRUTH).assign(girl=[0, 1, 1, 0]))
+    again = read_responses(read_responses(TRUTH).assign(girl=[0, 1, 1, 0]))
+    assert "left out: girl" in again.attrs["summary"]
 
 
 def test_data_past_the_limit_is_refused():
@@ -104,5 +145,6 @@ def test_many_small_chunks_give_the_whole(tmp_path_factory, seed, has_ids, separ
     with pytest.MonkeyPatch.context() as patch:
         for module in (formats, long_form, text_files):
             patch.setattr(module, "BATCH_CELLS", 150)
+        patch.setattr(text_files, "_SMALL_FILE", seed % 2 * 10**6)
         for source in (path, truth, long):
             np.testing.assert_array_equal(read_responses(source), truth)

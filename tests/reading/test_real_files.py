@@ -7,12 +7,10 @@ from irtstudy import InputError, read_responses
 
 def test_the_four_timss_files_hold_the_same_answers(shared):
     data = shared / "data"
-    with pytest.raises(InputError, match=r"'girl'.* --items M041052:M031172"):
-        read_responses(data / "binary/timss07_g4_aut_booklets.csv")
     truth = pd.read_csv(data / "binary/timss07_g4_aut_booklets.csv").iloc[:, 3:]
     for name, options in {
-        "binary/timss07_g4_aut_booklets.csv": {"items": "M*"},
-        "formats/timss07.sav": {"items": "M*"},
+        "binary/timss07_g4_aut_booklets.csv": {},
+        "formats/timss07.sav": {},
         "formats/timss07_long_irw.csv": {},
         "formats/timss07_fixed.dat": {"columns": "id=1-8,items=10-34"},
     }.items():
@@ -24,12 +22,10 @@ def test_the_four_timss_files_hold_the_same_answers(shared):
 @pytest.mark.parametrize(
     ("name", "options", "message"),
     [
-        ("binary/pirls11_missing9.csv", {}, "'country'.* --items"),
-        ("binary/pirls11_missing9.csv", {"items": "R31*"}, "'R31G04C': '9'.* --missing"),
-        ("binary/aggression_long.csv", {}, "--long"),
-        ("formats/spelling.xlsx", {}, "'male'.* --items infidelity:girder"),
-        ("formats/conquest_ex1.dat", {}, "--columns"),
-        ("formats/conquest_ex1.dat", {"columns": "id=1-5,items=12-23"}, "--key"),
+        ("binary/pirls11_missing9.csv", {}, "(?s)'R31G04C': '9'.* missing='9'"),
+        ("binary/aggression_long.csv", {}, "`long`"),
+        ("formats/conquest_ex1.dat", {}, "columns="),
+        ("formats/conquest_ex1.dat", {"columns": "id=1-5,items=12-23"}, "`key`"),
         ("ordinal/neo_pi_r_dolan.csv", {"ordinal": True}, "row 11, column 'O13': '3.76'"),
     ],
 )

@@ -18,7 +18,7 @@ def test_items_and_missing_codes_are_chosen_and_reported(read, items):
     ("options", "message"),
     [
         ({"items": "q1:q44"}, "no 'q44'. Did you mean 'q4'"),
-        ({"id": "ids"}, "--id: there is no 'ids'"),
+        ({"id": "ids"}, "`id`: there is no 'ids'"),
         ({"key": "101"}, "3 answers, but there are 4 items"),
         ({"long": "id,q1"}, "three different columns"),
         ({"columns": "id=1-3,items=3-5"}, "no overlap"),
@@ -43,7 +43,7 @@ def test_a_number_is_preferred_to_a_name_and_persons_may_share_half_a_name(read)
     assert list(read(sheet, items="a:b").index) == ["01", "02", "03"]
     no_id = sheet.replace("Student ID", "class").replace("Z,", "X,")
     assert list(read(no_id, items="a:b").index) == [1, 2, 3]
-    with pytest.raises(InputError, match="row 5, column 'Last name': 'KEY' is not a person"):
+    with pytest.raises(InputError, match="row 5: 'KEY' is not a person"):
         read(sheet + ",KEY,99,1,1\n", items="a:b")
 
 
@@ -51,7 +51,7 @@ def test_an_answer_key_scores_letters(read):
     letters = "id,q1,q2,q3,q4\n007,A,c,c,D\n012,B,,C,e\n013,a,B,M,A\n020,D,A,B,d\n"
     for key in ("ABCD", "a, b, c, d", {"q4": "D", "q3": "C", "q2": "B", "Q1": "A"}):
         pd.testing.assert_frame_equal(read(letters, key=key), TRUTH)
-    with pytest.raises(InputError, match="give --key"):
+    with pytest.raises(InputError, match="Give `key`"):
         read(letters)
     with pytest.raises(InputError, match="row 4, column 'q3': '9' is not one of the options"):
         read(letters.replace("M", "9"), key="ABCD")
@@ -66,7 +66,7 @@ def test_a_key_is_never_applied_in_another_order_than_it_was_written(read):
     assert read("\n".join(["id,item,resp", *rows]), key="ABC").all(axis=None)
     shuffled = "\n".join(["id,item,resp", *reversed(rows)])
     for items in (None, "q*"):
-        with pytest.raises(InputError, match=r"order q10, q2, q1.* --items"):
+        with pytest.raises(InputError, match=r"order q10, q2, q1.* `items`"):
             read(shuffled, key="ABC", items=items)
     assert read(shuffled, key="ABC", items="q1,q2,q10").all(axis=None)
     assert read(shuffled, key={"q1": "A", "q2": "B", "q10": "C"}).all(axis=None)

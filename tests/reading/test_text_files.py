@@ -28,6 +28,22 @@ SAME = {
     "decimal point": recoded("1.0", "0.00"),
     "decimal comma": recoded("1,0", "0,0", separator=";"),
     "nameless id": CLEAN.removeprefix("id"),
+    "dash": recoded("1", "0", "-"),
+    "points": recoded("2.50", "0.00"),
+    "remarks": with_column("Remarks", "ill", "", "", "late"),
+    "class": with_column("Klasse", "7a", "7b", "7a", "7b"),
+    "total": with_column("Total", 3, 1, 2, 1),
+    "total of any name": with_column("Punkte", 3, 1, 2, 1),
+    "fact coded like answers": with_column("Male", 0, 1, 1, 0),
+    "constant fact": with_column("attempt", 1, 1, 1, 1),
+    "weight": with_column("wt", 1.2, 0.8, 1.1, 0.9),
+    "descriptions": f"{HEADER}\nNumber,First one,Second one,Third one,Last one\n{BODY}",
+    "maximum points": f"{HEADER}\nPoints Possible,1,1,1,1\n{BODY}",
+    "means": CLEAN + "Mean,1,0,1,1",
+    "means without a label": CLEAN + "\n,0.5,0.33,0.67,0.5",
+    "means with any label": CLEAN + "Medelvärde,50%,33%,67%,50%".replace("%", ".5%"),
+    "footnote": CLEAN + "\nExported",
+    "padded footnote": CLEAN + ",,,,\nExported on 3 May 2024,,,,",
     "id of any name": CLEAN.replace("id", "Prüfling"),
 }
 
@@ -46,25 +62,21 @@ REFUSED = {
     CLEAN.replace(",", " "): "only one column",
     CLEAN.replace("020", "007"): "row 5, column 'id': the id '007' is also in row 2",
     CLEAN.replace("020", ""): "row 5, column 'id': answers without an id",
-    CLEAN.replace("q4", "Q1"): "columns 2 and 5 are both named",
-    CLEAN.replace("q3", ""): r"4 \(no name\)",
+    CLEAN.replace("q4", "Q1"): "the name of column 2, 5 is 'q1'",
+    CLEAN.replace("q3", ""): "column 4 may or may not be items",
     "Exam\n\n" + CLEAN.replace("013,1,1", "\n013,1,x"): "row 7, column 'q2': 'x' is not 0 or 1",
-    CLEAN.replace("013,1", "013,9"): "row 4, column 'q1': '9' .* --missing '9'",
-    CLEAN.replace("013,1,1,", "013,1,1"): "row 4: .* column 5 is missing",
-    CLEAN.replace("013,1", "013,1,1"): "row 4: .* column 6 is one too many",
-    CLEAN + "Mean,1,0,1,1": "row 6, column 'id': 'Mean' is not a person",
-    CLEAN + "Class median,1,0,1,1": "'Class median' is not a person",
-    f"{HEADER}\nPoints Possible,1,1,1,1\n{BODY}": "row 2, .* 'Points Possible' is not a person",
+    CLEAN.replace("013,1", "013,9"): "(?s)row 4, column 'q1': '9' .* missing='9'",
+    CLEAN.replace("013,1,1,", "013,1,1"): "row 4: the header has 5 cells, not 4",
+    CLEAN.replace("013,1", "013,1,1"): "row 4: the header has 5 cells, not 6",
     "Points,1,1,1,1\n" + CLEAN: "row 1 .* delete this row",
-    CLEAN + ",0.5,0.33,0.67,0.5": "row 6, column 'q1': .* if it holds means",
-    with_column("Total", 3, 1, 2, 1): "'Total' .* --items q1:q4",
-    with_column("Male", 0, 1, 1, 0): "'Male' .* --items q1:q4",
-    with_column("wt", 1.2, 0.8, 1.1, 0.9): "'wt' .* --items q1:q4",
-    "a,b,c,d,Punkte\n1,1,1,1,4\n0,1,1,1,3\n0,0,1,1,2": "'Punkte' .* --items a:d",
+    CLEAN.replace("013", "Mean,.5,.3,1,.5\n013"): "row 4: 'Mean' is not a person",
+    CLEAN.replace("013", "Group B\n013"): "row 4: the header has 5 cells, not 1",
+    CLEAN + "Max,1,1,1,1": "row 6: 'Max' is not a person",
+    with_column("repeater", 0, 1, 1, 0): "(?s)repeater may or may not be items.* items='q1:q4'",
+    "id,a,girl,b\n1,1,0,1\n2,0,1,1": "(?s)girl may or may not be items.* items='a,b'",
     "id,a,b\n1,,\n2,,": "has no answers",
-    CLEAN.replace("q1", "é").encode("cp1252"): "--encoding",
-    CLEAN.encode("utf-16"): "--encoding",
-    (CLEAN + "\n" * 20000 + "é,1,1,1,1").encode("cp1252"): "--encoding",
+    (CLEAN + "\n" * 2**21 + "é,1,1,1,1").encode("cp1252"): "`encoding`",
+    CLEAN.encode("utf-16-le"): "`encoding`",
 }
 
 
@@ -76,8 +88,13 @@ def test_a_doubtful_file_is_refused_with_the_place_and_cause(read, content):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
 def test_accents(read, encoding):
-    frame = read(CLEAN.replace("q1", "é").replace("007", "Zoë").encode(encoding), encoding=encoding)
+    frame = read(CLEAN.replace("q1", "é").replace("007", "Zoë").encode(encoding))
+    assert ("Read the text as cp1252" in frame.attrs["summary"]) == (encoding == "cp1252")
     assert (frame.index[0], frame.columns[0]) == ("Zoë", "é")
+
+
+def test_another_encoding_can_be_named(read):
+    assert read(CLEAN.replace("007", "Иван").encode("cp1251"), encoding="cp1251").index[0] == "Иван"
 
 
 def test_an_open_quotation_mark_does_not_swallow_the_rows_below(read):

@@ -12,7 +12,7 @@ from irtstudy.calibration.agreement import ROUNDING, disagreeing
 from irtstudy.errors import InputError
 from irtstudy.estimators.result import Status
 from irtstudy.format_version import read_record
-from irtstudy.reading.table import folded
+from irtstudy.names import folded
 
 FORMAT_VERSION = 1
 FILE_NAME = "calibration.json"

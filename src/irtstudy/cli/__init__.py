@@ -26,12 +26,18 @@ class _Commands(click.Group):
             return None
         return getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["words"] = ["irtstudy", *args]
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly on these
-        except (InputError, OSError) as error:
+        except InputError as error:
+            raise click.ClickException(error.for_command(ctx.meta["words"])) from error
+        except OSError as error:
             raise click.ClickException(str(error)) from error
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from irtstudy.errors import InputError, check_seed, did_you_mean, listed, offer_nearest
+from irtstudy.errors import InputError, check_seed, did_you_mean, in_keywords, listed, offer_nearest
 from irtstudy.estimators.ordinal.close_calls import settled
 from irtstudy.estimators.ordinal.conditional_items import conditional_items
 from irtstudy.estimators.ordinal.correlations import copies, polychoric_correlations
@@ -35,10 +35,10 @@ from irtstudy.factor_analysis.missing_codes import refuse_missing_codes
 from irtstudy.factor_analysis.result import FactorFit, parameter_table, residual_table, srmr
 from irtstudy.factor_analysis.specification import ModelSource, Specification, specify
 from irtstudy.factor_analysis.spool import Spool
+from irtstudy.names import words
 from irtstudy.numerics.polychoric import MOST_CATEGORIES
 from irtstudy.reading.formats import Source
 from irtstudy.reading.reader import ResponseReader
-from irtstudy.reading.table import words
 from irtstudy.validation import validate
 
 MAX_CATEGORIES_IN_ALL = 4500
@@ -93,10 +93,10 @@ def factor(
     with SpooledTemporaryFile(_BYTES_IN_MEMORY) as file, threadpool_limits(1):
         spool, ids = Spool(file), []
         with bar("Reading", unit=" persons", unit_scale=True) as reading_bar:
-            for chunk in reader.chunks():
-                spool.append(as_bytes(chunk.values))
-                ids += [chunk.ids] if scores else []
-                reading_bar.update(len(chunk.ids))
+            for persons, values in reader.chunks():
+                spool.append(as_bytes(values))
+                ids += [persons] if scores else []
+                reading_bar.update(len(persons))
         tables = _tables(spool, spec)
         if len(tables.pairs) < len(all_pairs):
             _refuse(unidentified(spec.model, tables.pairs), spec)
@@ -123,11 +123,11 @@ def factor(
 
     message = "" if verdict.status == Status.OK else explain(verdict, spec)
     if message:
-        warnings.warn(message, RuntimeWarning, stacklevel=2)
+        warnings.warn(in_keywords(message), RuntimeWarning, stacklevel=2)
     loadings, phi = spec.model.matrices(solution.structure)
     residuals = residual_table(spec, tables, polychoric, solution.structure)
     return FactorFit(
-        parameters=parameter_table(spec, tables, solution),
+        parameters=parameter_table(spec, tables, solution, reader.label),
         loadings=pd.DataFrame(loadings, spec.items, spec.factors).where(spec.model.pattern != 0),
         correlations=pd.DataFrame(phi, spec.factors, spec.factors),
         residuals=residuals,

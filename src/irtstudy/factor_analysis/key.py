@@ -7,8 +7,9 @@ import pandas as pd
 
 from irtstudy.errors import InputError, listed
 from irtstudy.factor_analysis.syntax import Indicator
+from irtstudy.names import folded
 from irtstudy.reading.formats import open_table
-from irtstudy.reading.table import folded, text_column
+from irtstudy.reading.table import text_column
 
 # 1 or -1, a bare sign, or a sign before the scale's code, as IPIP's keys write it: +N1.
 _SIGN = re.compile(r"(?P<sign>[+\-\N{MINUS SIGN}]?)(1([.,]0*)?)?|(?P<coded>[+-])[A-Za-z]\w*")

@@ -1,5 +1,6 @@
 """A fitted factor model in the user's names."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 from itertools import pairwise
@@ -64,7 +65,10 @@ class FactorFit:
         }
 
 
-def parameter_table(spec: Specification, tables: PairTables, solution: Solution) -> pd.DataFrame:
+def parameter_table(
+    spec: Specification, tables: PairTables, solution: Solution, label: Callable[[int, int], str]
+) -> pd.DataFrame:
+    """`label` names an item's category."""
     model, items, factors = spec.model, spec.items, spec.factors
     rows = [
         (factors[f], "=~", items[i], "") for f, i in zip(model.factors, model.items, strict=True)
@@ -73,8 +77,8 @@ def parameter_table(spec: Specification, tables: PairTables, solution: Solution)
         (factors[f], "~~", factors[g], "") for f, g in zip(model.left, model.right, strict=True)
     ]
     rows += [
-        (item, "|", f"t{number}", f"{below}|{above}")
-        for item, categories in zip(items, tables.categories, strict=True)
+        (item, "|", f"t{number}", f"{label(i, below)}|{label(i, above)}")
+        for i, (item, categories) in enumerate(zip(items, tables.categories, strict=True))
         for number, (below, above) in enumerate(pairwise(categories), 1)
     ]
     estimate = Estimate.normal(np.append(solution.structure, solution.thresholds), solution.se)

@@ -13,8 +13,8 @@ from irtstudy.errors import InputError
 from irtstudy.estimators.ordinal.model import FactorModel
 from irtstudy.factor_analysis.key import read_key
 from irtstudy.factor_analysis.syntax import parse_syntax
-from irtstudy.reading.columns import select
-from irtstudy.reading.table import folded
+from irtstudy.names import folded, select
+from irtstudy.text_file import encoding_of, open_text
 
 MAX_ITEMS = 600
 MAX_FACTORS = 60
@@ -45,17 +45,12 @@ def specify(source: ModelSource, factors: str | Sequence[str] | None = None) -> 
     elif (path := Path(source)).suffix.lower() in _TABLE_SUFFIXES:
         indicators = read_key(path)
     else:
-        try:
-            indicators, uncorrelated = parse_syntax(path.read_text("utf-8-sig"), path.name)
-        except UnicodeDecodeError:
-            raise InputError(f"{path.name} is not UTF-8 text. Save it as UTF-8.") from None
+        with open_text(path, encoding_of(path)) as file:
+            indicators, uncorrelated = parse_syntax("\n".join(file.read().splitlines()), path.name)
 
     names = list(dict.fromkeys(indicator.factor for indicator in indicators))
     if factors is not None:
-        try:
-            names = [names[index] for index in sorted(select(factors, names))]
-        except InputError as error:
-            raise InputError(str(error).replace("--items", "--factors")) from None
+        names = [names[index] for index in sorted(select(factors, names, "--factors"))]
     indicators = [indicator for indicator in indicators if indicator.factor in names]
     first = {folded(indicator.item): indicator for indicator in reversed(indicators)}
     rows = {key: row for row, key in enumerate(dict.fromkeys(folded(i.item) for i in indicators))}

@@ -1,11 +1,10 @@
 """The right answers of a multiple-choice test, and which item each belongs to."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from irtstudy.errors import InputError, listed
-from irtstudy.reading.table import folded, words
+from irtstudy.names import folded, words
 
 
 def key_answers(key: Any) -> list[str]:
@@ -36,9 +35,3 @@ def key_by_item(key: Any, order: list[str], doubt: str, items: list[str]) -> dic
     if unkeyed := [item for item in items if folded(item) not in by_name]:
         raise InputError(f"--key has no answer for {listed(unkeyed)}.")
     return {item: by_name[folded(item)] for item in items}
-
-
-def are_in_natural_order(names: Sequence[str]) -> bool:
-    """As q1, q2 and q10 are."""
-    keys = [re.sub(r"\d+", lambda digits: digits[0].zfill(20), folded(name)) for name in names]
-    return keys == sorted(keys)

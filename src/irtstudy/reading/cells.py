@@ -2,30 +2,31 @@
 
 import math
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
 
-from irtstudy.reading.table import folded
+from irtstudy.errors import InputError, listed
+from irtstudy.names import folded
 
 STRAY = math.inf
 CATEGORIES = range(-10, 21)
+MISSING_CODE = re.compile(r"-\d+|[789]|77|88|9+[789]")
 
-_NO_ANSWER = {"", ".", "na", "n/a", "#n/a", "<na>", "nan", "null"}
+_NO_ANSWER = {"", ".", "-", "\N{EN DASH}", "na", "n/a", "#n/a", "<na>", "nan", "null"}
 # As spreadsheets write them in their main languages.
 _TRUE = "true wahr vrai verdadero verdadeiro vero waar sant sand sann tosi prawda pravda истина"
 _FALSE = "false falsch faux falso onwaar falskt falsk usann epätosi fałsz nepravda ложь"
 _TRUTH = dict.fromkeys(_TRUE.split(), 1.0) | dict.fromkeys(_FALSE.split(), 0.0)
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
-_OPTION_SETS = [set("abcdefghij"), {"1", "2", "3", "4", "5", "6"}, {"t", "f"}, {"0", "1"}]
-_USUAL_MISSING_CODES = {7, 8, 9}
+_OPTION_SETS = ["abcdefghij", "123456", "tf", "01"]
 
 
+@lru_cache(maxsize=4096)
 def as_number(cell: str) -> float | None:
-    text = folded(cell)
+    text = folded(cell).replace("\N{MINUS SIGN}", "-")
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else _TRUTH.get(text)
 
 
@@ -36,71 +37,66 @@ def canonical(cell: str) -> str:
     return folded(cell) if number is None else f"{number + 0:.15g}"
 
 
-@dataclass
 class Coding:
-    """How the cells of one data set stand for responses."""
+    """How the cells of one data set stand for responses. `key` has the right answers."""
 
-    ordinal: bool
-    missing: Iterable[str]
-    # The right answers, in any order.
-    key: Iterable[str] = ()
-    notes: set[str] = field(default_factory=set)
+    def __init__(
+        self, ordinal: bool, missing: Sequence[str], key: Sequence[str], categories: Sequence[str]
+    ) -> None:
+        self.ordinal, self.missing, self.categories = ordinal, missing, categories
+        self.codes = {canonical(label): code for code, label in enumerate(categories, ordinal)}
+        most = CATEGORIES[-1] if ordinal else 2
+        if categories and (key or not 2 <= len(self.codes) == len(categories) <= most):
+            needed = f"2 to {most} different labels" if ordinal else "the wrong and the right label"
+            raise InputError(f"--categories takes {needed}, lowest first, and no --key.")
+        self.no_answer = (_NO_ANSWER - self.codes.keys()) | set(map(canonical, missing))
+        right = set(map(canonical, key))
+        sets = (options for options in _OPTION_SETS if right and right <= set(options))
+        self.options = sorted(right.union(*sets))
+        self.is_points = not (ordinal or key or categories)
+        self.notes: set[str] = set()
 
-    def __post_init__(self) -> None:
-        self._missing = _NO_ANSWER | set(map(canonical, self.missing))
-        right = set(map(canonical, self.key))
-        self._options = right.union(*(options for options in _OPTION_SETS if right <= options))
-        self._has_key = bool(right)
-        self.trusts_codes = "" in self.missing
+    def values(self, cells: Iterable[str], right: str | None = None) -> np.ndarray:
+        """For each cell its response, NaN for no answer, or STRAY.
 
-    def values(self, cells: Iterable[str], right_answer: str | None = None) -> np.ndarray:
-        """For each cell its response, NaN for no answer, or STRAY."""
-        right = right_answer and canonical(right_answer)
+        `right` is the item's key or its points. Each wrong option is a negative number of its own.
+        """
+        right = right and canonical(right)
         values = [self._value(canonical(cell), right) if cell else math.nan for cell in cells]
         return np.array(values, np.float32)
 
+    def expectation(self, points: str | None) -> str:
+        if known := self.categories or [option.upper() for option in self.options]:
+            return f"one of the {'options' if self.options else 'categories'} {listed(known, 30)}"
+        whole = f"a whole number from {CATEGORIES[0]} to {CATEGORIES[-1]}"
+        return whole if self.ordinal else f"0 or {points or 1}"
+
     def _value(self, cell: str, right: str | None) -> float:
-        if cell in self._missing:
+        if cell in self.no_answer:
             return math.nan
-        if self._has_key:
-            if cell == "m" and cell not in self._options:  # ConQuest's and Winsteps' custom
+        if cell in self.codes:
+            return math.nan if str(self.codes[cell]) in self.missing else self.codes[cell]
+        if self.options:
+            if cell in self.options:
+                return 1 if cell == right else -1 - self.options.index(cell)
+            if cell == "m":  # ConQuest's and Winsteps' custom
                 self.notes.add("Took the letter M as no answer.")
-                return math.nan
-            if cell not in self._options:
-                return STRAY
-            return 1 if cell == right else -1 - sorted(self._options).index(cell)
-        number = as_number(cell)
-        valid = CATEGORIES if self.ordinal else (0, 1)
-        return number if number is not None and number in valid else STRAY
-
-    def complaint(self, cell: str) -> str:
-        """Why a cell is STRAY, and what to do about it."""
-        number = as_number(cell)
-        if self._has_key:
-            expected = f"one of the options {', '.join(sorted(self._options)).upper()}"
-        elif self.ordinal:
-            expected = f"a whole number from {CATEGORIES[0]} to {CATEGORIES[-1]}"
-        else:
-            expected = "0 or 1"
-        fix = f"Correct it, or give --missing '{cell}' if it means no answer."
-        if number is not None and not number.is_integer():
-            fix = "Correct it, or delete the row if it holds means."
-        elif self._has_key and number in (0, 1):
-            fix += " If cells already hold 1 for right and 0 for wrong, give --key ''."
-        elif len(cell) == 1 and not self._has_key and not self.ordinal and number != 9:
-            fix += " If cells hold the options chosen, give --key."
-        return f"'{cell[:60]}' is not {expected}. {fix}"
+            return math.nan if cell == "m" else STRAY
+        if (number := as_number(cell)) is None or any(map(as_number, self.codes)):
+            return STRAY
+        if self.ordinal:
+            return number if number in CATEGORIES else STRAY
+        return {"0": 0, right or "1": 1}.get(cell, STRAY)
 
 
-def doubtful_code(categories: Iterable[int]) -> int | None:
-    """A code that is likelier a slip or a mark for no answer, as 9 or -1 is beside 1 to 5."""
-    codes = sorted(categories)
+def codes_apart(categories: Iterable[int]) -> list[int]:
+    """Codes that are likelier a slip or a mark for no answer, as 9 or -1 is beside 1 to 5."""
+    codes, found = sorted(categories), list[int]()
     gaps = [i + 1 for i, (a, b) in enumerate(pairwise(codes)) if b - a > 1]
     if gaps and -codes[-1] not in codes:
         scale, outer = codes[: gaps[-1]], codes[gaps[-1] :]
         is_far = len(gaps) == 1 and len(scale) > max(2, len(outer)) and outer[0] - scale[-1] > 3
-        if is_far or set(outer) <= _USUAL_MISSING_CODES:
-            return codes[-1]
-    negative, positive = sum(code < 0 for code in codes), sum(code > 0 for code in codes)
-    is_symmetric = not negative or (codes[0] == -codes[-1] and 2 * negative > positive)
-    return codes[0] if positive and not is_symmetric else None
+        codes, found = (scale, outer) if is_far or set(outer) <= {7, 8, 9} else (codes, [])
+    negative, positive = [code for code in codes if code < 0], sum(code > 0 for code in codes)
+    is_symmetric = not negative or (codes[0] == -codes[-1] and 2 * len(negative) > positive)
+    return found + negative[:1] * (positive > 0 and not is_symmetric)

@@ -1,173 +1,133 @@
-"""Which columns are items, and which one identifies the persons."""
+"""Which columns are items, and which one identifies the persons, as the first rows show it."""
 
 import re
-import shlex
-from collections.abc import Sequence
-from dataclasses import dataclass
-from fnmatch import fnmatchcase
-from itertools import groupby
+from collections import Counter
 
 import numpy as np
 import pyarrow as pa
 
-from irtstudy.errors import InputError, listed
-from irtstudy.reading.cells import STRAY, Coding, as_number
-from irtstudy.reading.table import Table, find_name, folded
+from irtstudy.names import folded
+from irtstudy.reading.cells import MISSING_CODE, Coding, as_number, canonical
+from irtstudy.reading.table import UNCALCULATED
 from irtstudy.reading.vocabulary import distinct
 
 ID_NAME = re.compile(
-    r"|id|id[ _.-]?(stud|pers|no|num).*|.*[ _.-]id|matri[ck].*|e-?mail|(\w+[ _])?name"
+    r"|id|id[ _.-]?(stud|pers|no|num).*|.*[ _.-]id|matri[ck].*|e-?mail( address)?|(\w+[ _])?name"
     r"|(person|student|subject|respondent|participant|candidate|examinee|pupil|case|user)"
-    r"[ _.-]?(id|no\.?|nr\.?|number)?"
+    r"[ _.-]?(id|no\.?|nr\.?|number)?|(response|record)id"
 )
-TOTAL_NAME = re.compile(
-    r"(grand |item |column |row |raw )?(totals?|totale|totaal|sum|summe|suma|somme|gesamt|means?"
-    r"|average|avg|mittelwert|moyenne|promedio|percent|percentage|%|p.?values?)( correct| score)?:?"
+SUMMARY_NAME = re.compile(  # of a column, or of a row
+    r"((grand|item|column|row|raw|class|group|overall|question) )?(total[se]?|totaal|sum(me|a)?"
+    r"|somme|gesamt|means?|median|average|avg|mittelwert|durchschnitt|moyenne|promedio"
+    r"|percent(age)?|%|p.?values?)( correct| score)?:?"
 )
 # Facts about persons, which are often coded like answers.
-_BACKGROUND_NAME = re.compile(
+_FACT_NAME = re.compile(
     r"(is[ _.]?)?(sex|sexe|sexo|gender|geschlecht|male|female|girl|boy|man|woman|age|group|grp"
     r"|class|cohort|condition|treat|treated|treatment|control|form|version|booklet|school|country"
     r"|language|native|minority|weight|wgt|pass|passed|fail|failed|absent|present|consent|retake"
     r"|score|points|marks?|grade|cov_.*)"
 )
-_HALF_NAME = re.compile(r"(first|last|given|family)[ _]name")
-_SAMPLE_ROWS = 2000
+_DATE = re.compile(r".*(\d:\d\d|\d\d[-/.]\d\d?[-/.]\d\d).*")
+_SAMPLE_ROWS, _FEW_VALUES = 2000, 14
 
 
-@dataclass(frozen=True)
 class Profile:
-    """What the first rows show of a column."""
+    def __init__(self, name: str, column: pa.Array, coding: Coding) -> None:
+        self.name, self.has_digit = folded(name), any(map(str.isdigit, name))
+        self.cells, self.index = distinct(column[:_SAMPLE_ROWS])
+        # The cells that are not empty or a missing code, with how often each occurs.
+        self.counts: Counter[str] = Counter()
+        for cell, count in zip(self.cells, np.bincount(self.index).tolist(), strict=False):
+            if count and cell and (plain := canonical(cell)) not in coding.no_answer:
+                self.counts[plain] += count
+        self.is_few = len(self.counts) <= _FEW_VALUES
+        self.points = self._points() if coding.is_points and self.is_few else None
+        self.values = coding.values(self.cells, self.points)[self.index]
+        self.filled, self.answers = self.counts.total(), int(np.isfinite(self.values).sum())
+        self.has_role = any(x.fullmatch(self.name) for x in (ID_NAME, SUMMARY_NAME, _FACT_NAME))
 
-    name: str
-    cells: list[str]  # the distinct ones
-    index: np.ndarray  # each row's place in `cells`
-    values: np.ndarray  # each row's response, NaN or STRAY
+    def _points(self) -> str | None:
+        """The commonest number beside 0, which stands for a right answer."""
+        numbers = (cell for cell, _ in self.counts.most_common() if (as_number(cell) or 0) > 0)
+        best = next((cell for cell in numbers if not MISSING_CODE.fullmatch(cell)), None)
+        is_only_value = len(self.counts) == 1 and len(best or "") < 3 and self.has_digit
+        is_beside_zero = "0" in self.counts and self.counts["1"] < min(2, self.counts[best or ""])
+        return best if best != "1" and (is_beside_zero or is_only_value) else None
 
-    @classmethod
-    def of(cls, name: str, column: pa.Array, coding: Coding) -> "Profile":
-        cells, index = distinct(column[:_SAMPLE_ROWS])
-        # Ids and weights are known by their variety, without parsing each of them.
-        values = coding.values(cells) if len(cells) <= 200 else np.full(len(cells), STRAY)
-        if len(cells) > 200 and "" in cells:
-            values[cells.index("")] = np.nan
-        return cls(folded(name), cells, index, values[index])
-
-    @property
-    def filled(self) -> int:
-        return int((~np.isnan(self.values)).sum())
-
-    @property
-    def is_blank(self) -> bool:
-        return not self.name and not self.filled
-
-    @property
-    def has_responses(self) -> bool:
-        return 2 * np.isfinite(self.values).sum() >= self.filled
-
-    @property
-    def is_item(self) -> bool:
-        patterns = (ID_NAME, TOTAL_NAME, _BACKGROUND_NAME)
-        return self.has_responses and not any(p.fullmatch(self.name) for p in patterns)
+    def numbers(self) -> np.ndarray:
+        return np.array([as_number(cell.rstrip("% ")) for cell in self.cells], float)[self.index]
 
 
-def select(wanted: Sequence[str] | str, names: Sequence[str]) -> list[int]:
-    """The places of names, ranges (first:last) and patterns (M*), in the order wanted."""
-    keys = list(map(folded, names))
-    if isinstance(wanted, str):
-        wanted = [wanted] if folded(wanted) in keys else wanted.split(",")
-    chosen: list[int] = []
-    for part in map(str, wanted):
-        key = folded(part)
-        ends = [(key[:i].strip(), key[i + 1 :].strip()) for i, c in enumerate(key) if c == ":"]
-        if key and key in keys:
-            chosen.append(keys.index(key))
-        elif matches := [i for i, name in enumerate(keys) if name and fnmatchcase(name, key)]:
-            chosen += matches
-        elif key:
-            pair = max(ends, key=lambda pair: sum(e in keys for e in pair)) if ends else (part,) * 2
-            first, last = sorted(find_name(end, names, "--items") for end in pair)
-            chosen += range(first, last + 1)
-    if not chosen:
-        raise InputError("--items is empty. Give names, a range (q1:q20) or a pattern (q*).")
-    return list(dict.fromkeys(chosen))
+def find_items(profiles: dict[int, Profile], coding: Coding) -> tuple[list[int], list[int]]:
+    """The columns that are items, and those that may be. The rest hold no answers."""
+    core = [i for i, p in profiles.items() if 2 * p.answers >= p.filled > 0 and not p.has_role]
+    numbered = [i for i in core if profiles[i].has_digit]
+    is_numbered = len(numbered) >= max(4, 0.75 * len(core))
+    core = numbered if is_numbered else core
+    totals = _totals([profiles[i] for i in core])
+    rows = np.isfinite(totals) if core else slice(None)
+    is_scored = coding.is_points and any("0" in profiles[i].counts for i in core)
+    items, doubtful, labelled = [], [], []
+    for i, p in profiles.items():
+        is_odd = p.has_role or (is_numbered and not p.has_digit)
+        has_zero, own = "0" in p.counts, p.values[rows]
+        may_hide_answers = UNCALCULATED in p.counts or all(map(MISSING_CODE.fullmatch, p.counts))
+        if not np.isinf(own).any():
+            is_inside = bool(core) and core[0] < i < core[-1]
+            if not is_odd:
+                items.append(i)
+            elif len(np.unique(own[np.isfinite(own)])) > 1 and (is_inside or not p.has_role):
+                doubtful.append(i)
+        elif p.has_role or _follows(p, totals):
+            continue
+        elif 2 * p.answers >= p.filled or (p.is_few and p.answers) or may_hide_answers:
+            if not is_odd:
+                is_other_code = is_scored and len(p.counts) > 1 and not has_zero and p.answers
+                (doubtful if is_other_code and 10 * p.answers < 9 * p.filled else items).append(i)
+            elif has_zero:
+                doubtful.append(i)
+        elif p.is_few:
+            labelled.append(i)
+    # Many columns of the same few labels are answers that an option has yet to explain.
+    shared = Counter(cell for i in labelled for cell in profiles[i].counts).most_common(1)
+    labelled = [i for i in labelled if shared[0][0] in profiles[i].counts]
+    if len(labelled) > max(1, 2 * sum(len(profiles[i].counts) > 1 for i in items)):
+        return labelled, []
+    return items, doubtful
 
 
-def find_id(profiles: list[Profile], items: list[int]) -> int | None:
-    """The first other column that is named like an id, or else the first that looks like one."""
-    others = {i: p for i, p in enumerate(profiles) if i not in set(items) and p.filled}
-    variety = {i: len(set(p.cells) - {""}) / p.filled for i, p in others.items()}
-    named = [i for i, p in others.items() if ID_NAME.fullmatch(p.name) and p.name]
-    named.sort(key=lambda i: others[i].name.endswith("name"))  # a number serves better
-    unique = [i for i in others if variety[i] >= 1]
-    candidates = [i for i in named if i in unique or others[i].name == "id"]
-    # So that its repeats are reported. Those of a first or last name are no fault.
-    candidates += [i for i in named if variety[i] > 0.5 and not _HALF_NAME.match(others[i].name)]
-    candidates += [
-        i
-        for i, profile in others.items()
-        if variety[i] >= (0.9 if len(others) == 1 else 1)
-        and not (profile.name and profile.has_responses)
-        and 2 * profile.filled >= max(p.filled for p in profiles)
-        and not _is_measurement(profile, [profiles[item] for item in items])
-    ]
-    return next(iter(candidates), None)
+def find_id(others: dict[int, Profile], items: list[Profile], may_guess: bool) -> int | None:
+    """The best of the columns that are named like an id, or else the first that looks like one."""
+    most, ranked = max((p.filled for p in (*others.values(), *items)), default=0), []
+    for i, p in others.items():
+        variety = len(set(p.cells) - {""}) / p.filled if 2 * p.filled >= most and p.filled else 0
+        if p.name and ID_NAME.fullmatch(p.name):
+            # Repeats in an id are reported. Those in a part of a name are no fault.
+            is_part = p.name.endswith("name") and p.name != "name"
+            if variety >= 1 or (variety > 0.5 and not is_part) or (variety and p.name == "id"):
+                is_faulty = (variety < 1 and p.name != "id") or p.filled < 0.9 * most
+                ranked.append((is_faulty + ("name" in p.name) / 2, i))
+        elif may_guess and variety >= (0.9 if len(others) == 1 else 1) and p.filled > 0.7 * most:
+            ranked += [(2, i)] * _may_be_id(p, items)
+    return min(ranked)[-1] if ranked else None
 
 
-def _is_measurement(profile: Profile, items: list[Profile]) -> bool:
-    """Whether a column whose cells all differ is a weight or a total, and so no id."""
-    if TOTAL_NAME.fullmatch(profile.name) or _BACKGROUND_NAME.fullmatch(profile.name):
-        return True
-    numbers = np.array([as_number(cell.rstrip("%")) for cell in profile.cells], float)[
-        profile.index
-    ]
-    known = np.isfinite(numbers)
-    if not known.any() or not items:
+def _may_be_id(p: Profile, items: list[Profile]) -> bool:
+    """Answers, totals, weights and times can all differ too."""
+    if p.name and (p.has_role or 2 * p.answers >= p.filled or _follows(p, _totals(items))):
         return False
-    totals = np.sum([item.values == 1 for item in items], axis=0)[known]
+    return not (np.nan_to_num(p.numbers() % 1).any() or any(map(_DATE.fullmatch, p.cells[:9])))
+
+
+def _totals(items: list[Profile]) -> np.ndarray:
+    """Each row's points, or NaN where it holds more strays than answers."""
+    values = np.array([p.values for p in items] or [np.array([np.inf])])
+    points = np.array([float(p.points or 1) for p in items] or [1]) @ (values == 1)
+    return np.where(np.isinf(values).sum(0) > np.isfinite(values).sum(0), np.nan, points)
+
+
+def _follows(p: Profile, totals: np.ndarray) -> bool:
+    known = np.isfinite((numbers := p.numbers()) + totals)
     with np.errstate(all="ignore"):
-        follows_totals = known.sum() > 2 and np.corrcoef(numbers[known], totals)[0, 1] > 0.99
-    return bool(follows_totals or (numbers[known] % 1).any())
-
-
-def refuse_others(
-    table: Table, profiles: list[Profile], items: list[int], used: int | None
-) -> None:
-    """Ask for --items if there is a column that is neither an item nor the id."""
-    others = [i for i, p in enumerate(profiles) if i not in {*items, used} and not p.is_blank]
-    if not others:
-        return
-    described = [f"{table.title(i)} ({_example(profiles[i])})" for i in others]
-    message = f"{table.label} has columns that do not look like items or one id: "
-    message += f"{listed(described, 6)}. "
-    if "item" in map(folded, table.names):
-        raise InputError(
-            message + "If each row is one answer, name three of the columns with --long "
-            f"ID,ITEM,RESPONSE; otherwise give --items. The columns are {listed(table.names)}."
-        )
-    if len(items) < len(others):
-        message += "If cells hold the options chosen, give --key; for no answer, give --missing. "
-    example = f", as in --items {shlex.quote(_as_ranges(items, table.names))}" if items else ""
-    raise InputError(f"{message}Say which columns are items with --items{example}.")
-
-
-def _example(profile: Profile) -> str:
-    return f"holds {listed([cell[:20] for cell in profile.cells if cell][:3]) or 'nothing'}"
-
-
-def _as_ranges(columns: list[int], names: list[str]) -> str:
-    runs = ([c for _, c in run] for _, run in groupby(enumerate(columns), lambda p: p[1] - p[0]))
-    return ",".join(":".join(dict.fromkeys((names[run[0]], names[run[-1]]))) for run in runs)
-
-
-def refuse_repeated_names(table: Table, columns: list[int]) -> None:
-    keys = list(map(folded, table.names))
-    for column in columns:
-        if not keys[column]:
-            raise InputError(f"{table.label}, header: column {column + 1} has no name. Add one.")
-        if keys.count(keys[column]) > 1:
-            first, second, *_ = (i + 1 for i, key in enumerate(keys) if key == keys[column])
-            raise InputError(
-                f"{table.label}, header row: columns {first} and {second} are both named "
-                f"'{table.names[column]}'. Rename or delete one."
-            )
+        return known.sum() > 2 and abs(np.corrcoef(numbers[known], totals[known])[0, 1]) > 0.97

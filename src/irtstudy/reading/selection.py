@@ -1,92 +1,72 @@
 """The part that each column of a table plays, from the user's options and the first rows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
-from irtstudy.errors import InputError
-from irtstudy.reading import columns as roles
-from irtstudy.reading.answer_key import are_in_natural_order, key_by_item
+from irtstudy.errors import InputError, listed
+from irtstudy.names import are_in_natural_order, as_ranges, find_name, folded, select, words
+from irtstudy.reading.answer_key import key_answers, key_by_item
 from irtstudy.reading.cells import Coding
+from irtstudy.reading.columns import Profile, find_id, find_items
 from irtstudy.reading.long_form import Widened
-from irtstudy.reading.table import Table, find_name, folded, words
+from irtstudy.reading.table import Table
 
 
-@dataclass(frozen=True)
 class Selection:
-    # Each item's name, and its column.
-    items: list[str]
-    columns: list[int]
-    id: int | None
-    key: dict[str, str]
-    left_out: list[str]
-    # Items of the model that the table lacks, and columns of responses that the model lacks.
-    absent: list[str]
-    unexpected: list[str]
+    """`faults` and `fix` say what is in doubt, to be told with whatever else is wrong."""
 
+    def __init__(
+        self, table: Table, coding: Coding, id: Any, items: Any, key: Any, expected: Any
+    ) -> None:
+        first = next((batch for batch in table.batches() if batch and len(batch[0])), None)
+        if first is None:
+            raise InputError(f"{table.label} has no rows of answers.")
+        names, keys, is_long = table.names, list(map(folded, table.names)), type(table) is Widened
+        self.profiles = [Profile(*pair, coding) for pair in zip(names, first, strict=True)]
+        self.id = 0 if is_long else None if id is None else find_name(str(id), names, "--id")
+        free = {i: p for i, p in enumerate(self.profiles) if i != self.id and (p.name or p.filled)}
+        found, doubtful = [i for i in free if is_long or names[i] != "id"], list[int]()
+        if items is not None:
+            found = [i for i in select(items, names, "--items") if i in free]
+        elif not (is_long or table.has_only_items):
+            found, doubtful = find_items(free, coding)
+            # A key's length settles whether empty and doubtful columns count.
+            for choice in (sorted(found + doubtful), [i for i in found if free[i].filled], found):
+                if key and len(choice) == len(key_answers(key)):
+                    found, doubtful = choice, []
+            if expected is None and ("item" in keys or not found):
+                raise InputError(
+                    f"{table.label} has no column for each item. If each row is one answer, name "
+                    "the id, item and response with --long. If cells hold the options chosen, give "
+                    f"--key. Otherwise give --items. The columns are {listed(names)}."
+                )
 
-def select_columns(
-    table: Table,
-    coding: Coding,
-    *,
-    id: str | None,
-    items: Any,
-    key: Any,
-    expected: Sequence[str] | None,
-    is_fixed_width: bool,
-    is_already_read: bool,
-) -> Selection:
-    names, is_long = table.names, isinstance(table, Widened)
-    profiles = _profiles(table, coding)
-    id_column = 0 if is_long else None if id is None else find_name(str(id), names, "--id")
-    free = [i for i, p in enumerate(profiles) if i != id_column and not p.is_blank]
-    if items is not None:
-        found = [i for i in roles.select(items, names) if i in free]
-    elif is_long or is_fixed_width:
-        found = [i for i in free if is_long or names[i] != "id"]
-    else:
-        found = [
-            i
-            for i in free
-            if profiles[i].is_item or (is_already_read and profiles[i].has_responses)
-        ]
+        places = {keys[i]: i for i in (free if items is None else found)}
+        self.absent = [name for name in expected or () if folded(name) not in places]
+        self.items = [name for name in expected or () if folded(name) in places]
+        self.columns = [places[folded(name)] for name in self.items]
+        if expected is None:
+            self.columns, self.items = sorted(found), [names[i] for i in sorted(found)]
+        others = {i: p for i, p in free.items() if i not in self.columns}
+        if self.id is None:
+            self.id = find_id(others, [free[i] for i in self.columns], table.index is None)
+        titles = {i: names[i] or f"column {i + 1}" for i in others if i != self.id}
+        self.left_out = list(titles.values())
+        self.unexpected = [titles[i] for i in found if i in titles]
 
-    if expected is None:
-        columns, absent = sorted(found), []
-        chosen = [names[i] for i in columns]
-    else:
-        places = {folded(names[i]): i for i in (free if items is None else found)}
-        chosen = [name for name in expected if folded(name) in places]
-        absent = [name for name in expected if folded(name) not in places]
-        columns = [places[folded(name)] for name in chosen]
-    if id_column is None:
-        id_column = roles.find_id(profiles, found if expected is None else columns)
-    if items is None and expected is None:
-        roles.refuse_others(table, profiles, found, id_column)
-    if not columns and expected is None:
-        raise InputError(f"{table.label} has no columns of answers.")
-    roles.refuse_repeated_names(table, columns)
-
-    key_order, doubt = [names[i] for i in found], ""
-    if is_long and len(words(items)) != len(found) and not are_in_natural_order(key_order):
-        doubt = "in long form may be chance"
-    elif items is None and columns != sorted(columns):
-        doubt = "is not that of the calibration or model"
-    used = {*columns, id_column}
-    return Selection(
-        items=chosen,
-        columns=columns,
-        id=id_column,
-        key=key_by_item(key, key_order, doubt, chosen),
-        left_out=[names[i] or f"column {i + 1}" for i in free if i not in used],
-        absent=absent,
-        unexpected=[names[i] for i in sorted(set(found) - set(columns))],
-    )
-
-
-def _profiles(table: Table, coding: Coding) -> list[roles.Profile]:
-    first = next((batch for batch in table.batches() if batch and len(batch[0])), None)
-    if first is None:
-        raise InputError(f"{table.label} has no rows of answers.")
-    columns = zip(table.names, first, strict=True)
-    return [roles.Profile.of(name, column, coding) for name, column in columns]
+        self.fix, self.faults = dict[str, str](), []
+        for name in dict.fromkeys(keys[i] for i in self.columns):
+            if len(same := [str(i + 1) for i, k in enumerate(keys) if k == name]) > bool(name):
+                fault = f"the name of column {listed(same)} is '{name}'. Give each its own."
+                self.faults.append(f"{table.label}, header: {fault}")
+        if expected is None and (unclear := listed([titles[i] for i in doubtful if i in titles])):
+            self.fix["items"] = as_ranges(found, names)
+            self.faults += [f"{table.label}: {unclear} may or may not be items. Give --items."]
+        order, doubt = [names[i] for i in found], ""
+        if is_long and len(words(items)) != len(found) and not are_in_natural_order(order):
+            doubt = "in long form may be chance"
+        elif items is None and self.columns != sorted(self.columns):
+            doubt = "is not that of the calibration or model"
+        self.key = key_by_item(key, order, doubt, self.items)
+        has_zero = any("0" in free[i].counts for i in self.columns)
+        points = zip(self.items, (free[i].points for i in self.columns), strict=True)
+        self.points = {item: worth for item, worth in points if worth and has_zero}

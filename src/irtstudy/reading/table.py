@@ -1,7 +1,8 @@
 """What every format is turned into before its cells are understood."""
 
+import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,10 +11,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from irtstudy.errors import InputError, listed, offer_nearest
+from irtstudy.errors import InputError
 
-BATCH_CELLS = 4_000_000
-MAX_COLUMNS = 10_000
+BATCH_CELLS, MAX_COLUMNS = 4_000_000, 10_000
+UNCALCULATED = "=(never calculated)"
 Batch = list[pa.Array]
 
 
@@ -23,15 +24,13 @@ class Table:
 
     label: str
     names: list[str]
-    # Each call starts again from the first record.
-    batches: Callable[[], Iterator[Batch]]
-    # A record's row as the user sees it. Only messages need it, so it may be slow.
-    row_number: Callable[[int], int] = lambda record: record + 1
-    # Whether an empty row may be only layout, as in a spreadsheet.
-    is_sheet: bool = False
-    # A DataFrame's own row labels.
-    index: pd.Index | None = None
+    batches: Callable[[], Iterator[Batch]]  # each call starts again from the first record
+    row_number: Callable[[int], int] = lambda record: record + 1  # for messages; may be slow
+    is_sheet: bool = False  # whether a row may be only layout
     notes: list[str] = field(default_factory=list)
+    has_only_items: bool = False  # and perhaps an id
+    index: pd.Index | None = None  # a DataFrame's own row labels
+    labels: dict[str, dict[Any, str]] = field(default_factory=dict)  # by column, of its codes
 
     def __post_init__(self) -> None:
         if len(self.names) > MAX_COLUMNS:
@@ -40,39 +39,28 @@ class Table:
                 "Persons belong in rows, and items in columns."
             )
         self.names = [" ".join(unicodedata.normalize("NFC", name).split()) for name in self.names]
-
-    def title(self, column: int) -> str:
-        return f"'{self.names[column]}'" if self.names[column] else f"{column + 1} (no name)"
+        # A column of points may be headed by its maximum, and named by the answer before it.
+        points = [i for i, name in enumerate(self.names) if re.fullmatch(r"\d+([.,]\d+)?", name)]
+        if all(np.diff([-1, *points]) > 1) and len({self.names[i] for i in points}) < len(points):
+            kept, whole = [i for i in range(len(self.names)) if i + 1 not in points], self.batches
+            self.names = [self.names[i - (i in points)] for i in kept]
+            self.batches = lambda: ([batch[i] for i in kept] for batch in whole())
+            self.notes.append("Read each column of points under the name of the answer before it.")
 
     def place(self, record: int, column: int) -> str:
-        return f"{self.label}, row {self.row_number(record)}, column {self.title(column)}"
+        title = f"'{self.names[column]}'" if self.names[column] else f"{column + 1} (no name)"
+        return f"{self.label}, row {self.row_number(record)}, column {title}"
 
 
-def folded(name: str) -> str:
-    """The form in which names and codes are compared: letter case and spacing do not count."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-
-
-def find_name(name: str, names: Sequence[str], option: str) -> int:
-    for index, candidate in enumerate(names):
-        if folded(candidate) == folded(name):
-            return index
-    offer = offer_nearest(name, names)
-    raise InputError(f"{option}: there is no '{name}'. {offer} The names are {listed(names)}.")
-
-
-def words(value: Any) -> list[str]:
-    """A list, from a list, one value, or text with commas between the values."""
-    if value is None:
-        return []
-    parts = value.split(",") if isinstance(value, str) else np.atleast_1d(value)
-    return [str(part).strip() for part in parts]
+def item_names(count: int) -> list[str]:
+    return [f"item{number}" for number in range(1, count + 1)]
 
 
 def as_text(value: Any) -> str:
     """A cell as its user would type it."""
     if value is None or value != value:
         return ""
+    value = value.hex() if isinstance(value, bytes) else value
     return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyarrow as pa
+from pyarrow.types import is_floating, is_integer
 
 from irtstudy.reading.table import as_text
 
@@ -15,9 +16,7 @@ def distinct(column: pa.Array) -> Vocabulary:
 
 
 def _small_numbers(column: pa.Array) -> Vocabulary | None:
-    if not len(column) or not (
-        pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
-    ):
+    if not len(column) or not (is_integer(column.type) or is_floating(column.type)):
         return None
     numbers = column.to_numpy(zero_copy_only=False)
     high = np.fmax.reduce(numbers)
@@ -43,11 +42,8 @@ def _single_characters(column: pa.Array) -> Vocabulary | None:
     if len(characters) < len(column):
         index = np.zeros(len(column), np.uint8)
         index[lengths == 1] = characters
-    cells = [""] * (characters.max() + 1)
-    for code in range(characters.min(), len(cells)):
-        if code in characters:
-            cells[code] = chr(code).strip()
-    return cells, index
+    codes = range(characters.min(), characters.max() + 1)
+    return [""] * codes[0] + [chr(code).strip() * (code in characters) for code in codes], index
 
 
 def _hashed(column: pa.Array) -> Vocabulary:

@@ -30,9 +30,10 @@ class FixedItems(BaseModel):
 
 def _read(path: Path) -> dict[str, list[float]]:
     from irtstudy.calibration.stored import load_items
+    from irtstudy.names import find_name
     from irtstudy.reading.cells import as_number
     from irtstudy.reading.formats import open_table
-    from irtstudy.reading.table import find_name, text_column
+    from irtstudy.reading.table import text_column
 
     if path.is_dir():
         return load_items(path)[["alpha", "beta"]].to_dict("list")
