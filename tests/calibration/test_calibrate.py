@@ -164,10 +164,10 @@ def test_an_inadmissible_fit_warns_and_cannot_score():
     [
         ((1, 5), {}, "at least 2 persons"),
         ((3, calibrating.MAX_ITEMS + 1), {}, "limit is 1,000"),
-        ((calibrating.MAX_MCMC_PERSONS + 1, 3), {}, "--method mml"),
-        ((1000, 3), {"iterations": 10**6, "thin": 1}, "Raise --thin"),
+        ((calibrating.MAX_MCMC_PERSONS + 1, 3), {}, "method='mml'"),
+        ((1000, 3), {"iterations": 10**6, "thin": 1}, "Raise `thin`"),
         ((9, 3), {"method": "wlsm"}, "Did you mean 'wlsmv'"),
-        ((9, 3), {"method": "mml", "chains": 2}, "--chains does not apply"),
+        ((9, 3), {"method": "mml", "chains": 2}, "`chains` does not apply"),
         ((9, 3), {"chains": 0}, "chains: .* 1, not 0"),
         ((9, 3), {"seed": None}, "seed is a whole number"),
         ((9, 3), {"iterations": 10, "thin": 5}, "4 x thin"),

@@ -55,10 +55,12 @@ def test_the_users_own_settings_are_never_changed():
     assert "ESS" in "".join(fitting.shortfalls(run.fit))
 
 
-def test_a_hopeless_fit_is_given_up_after_a_second_run(monkeypatch):
+def test_a_hopeless_fit_is_given_up_after_a_second_run_of_each_prior(monkeypatch):
     monkeypatch.setitem(fitting._DEFAULTS, "iterations", 4)
     monkeypatch.setitem(fitting._DEFAULTS, "warmup", 20)
-    assert [run.fit.status for run in runs_of(50)] == [Status.NOT_CONVERGED] * 2
+    runs = runs_of(50)
+    assert [run.fit.status for run in runs] == [Status.NOT_CONVERGED] * 4
+    assert runs[0].method == runs[1].method != runs[2].method == runs[3].method
 
 
 def test_a_short_test_that_sorts_persons_almost_perfectly_gets_normal_slopes():

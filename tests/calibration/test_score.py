@@ -58,7 +58,7 @@ def test_a_key_that_may_not_fit_the_file_is_refused():
     with pytest.raises(InputError, match="order Q2, Q1"):
         irtstudy.score(FORMAT_1, turned, key="AC")
     assert list(irtstudy.score(FORMAT_1, turned, key="AC", items="Q1,Q2")["n_right"]) == [2, 1, 0]
-    with pytest.raises(InputError, match="give --key ''"):
+    with pytest.raises(InputError, match="give key=''"):
         irtstudy.score(FORMAT_1, NEW.assign(Q1=1, Q2=0))
 
 

@@ -116,7 +116,7 @@ def test_scores_join_the_rows_of_a_dataframe_with_the_default_index():
         ({"x4": 2}, MODEL, "Fewer than two different answers to x4"),
         ({"x4": np.nan}, MODEL, "answers to '?x4"),
         ({"x4": lambda y: y["x4"] + (y.index == 7) / 2}, MODEL, "row 8, column 'x4'"),
-        ({"x4": lambda y: y["x4"].mask(y.index == 7, 9)}, MODEL, "column 'x4'.*--missing"),
+        ({"x4": lambda y: y["x4"].mask(y.index == 7, 9)}, MODEL, "column 'x4'.*`missing`"),
         ({}, "f =~ x0 + x1\ng =~ x3 + x44", "line 2: .* 'x44'. Did you mean 'x4'"),
         ({}, "f =~ x0 + x1 + x2; g =~ x3", r"not identified at g \(items x3\)"),
         ({}, "f =~ x0 + x1 + x2; g =~ x3 + x4; f ~~ 0*g", r"at g \(items x3, x4\)"),

@@ -16,7 +16,7 @@ def with_code(data, code, chance):
 def test_a_code_beside_the_scale_is_refused_and_both_ways_out_work(code, end):
     data, model = survey(300, MIXED, 3)
     coded = with_code(data, code, 0.05)
-    with pytest.raises(InputError, match=f"code {code} .* x0, x1.* {end} .*--missing {code},"):
+    with pytest.raises(InputError, match=f"code {code} .* x0, x1.* {end} .*missing='{code}',"):
         factor(coded, model)
     mended = factor(coded, model, missing=code).parameters[:15]
     assert (np.abs(mended["est"] - MIXED) < 4 * mended["se"]).all()

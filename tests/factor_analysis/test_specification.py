@@ -66,7 +66,7 @@ def test_a_key_as_a_spreadsheet_saves_it(tmp_path):
     assert spec.factors == ["Warm", "Cold", "Dry"]
     assert spec.model.pattern.T.tolist() == [[1, -1, 0, 0], [-1, 0, 1, 0], [0, 0, 0, 1]]
     assert specify(path, "cold:dry").items == ["c", "a", "d"]
-    with pytest.raises(InputError, match=r"--factors: there is no 'Wram'\. Did you mean 'Warm'"):
+    with pytest.raises(InputError, match=r"`factors`: there is no 'Wram'\. Did you mean 'Warm'"):
         specify(path, "Wram")
 
 

@@ -105,7 +105,9 @@ def test_partial_credit_is_called_so_and_nothing_is_to_be_dropped(read):
     assert not error.fix and "missing" not in str(error)
 
 
-@pytest.mark.parametrize(("value", "count"), [(9, 100), (2, 1), (0.5, 1), ("yes", 1), ("B", 1)])
+@pytest.mark.parametrize(
+    ("value", "count"), [(9, 100), (2, 1), (0.5, 1), ("yes", 1), ("B", 1), ("1?", 1)]
+)
 def test_a_value_that_is_common_or_like_an_answer_is_never_advised_as_missing(read, value, count):
     cells = exam().to_numpy().astype(object)
     cells.flat[np.random.default_rng(0).choice(360, count, replace=False)] = value

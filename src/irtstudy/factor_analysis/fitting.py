@@ -100,8 +100,7 @@ def factor(
         tables = _tables(spool, spec)
         if len(tables.pairs) < len(all_pairs):
             _refuse(unidentified(spec.model, tables.pairs), spec)
-        if "" not in words(reading.get("missing")):
-            refuse_missing_codes(tables, spec)
+        refuse_missing_codes(tables, spec, words(reading.get("missing")))
 
         share: dict[str, Any] = {"total": 1, "bar_format": "{l_bar}{bar}| {elapsed}", "miniters": 0}
         with bar("Fitting", **share) as fitting_bar:

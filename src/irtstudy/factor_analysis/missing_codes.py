@@ -14,6 +14,7 @@ from scipy.special import ndtri
 from irtstudy.errors import InputError, listed
 from irtstudy.estimators.ordinal.tables import PairTables
 from irtstudy.factor_analysis.specification import Specification
+from irtstudy.names import joined
 
 # The chance of an alarm, were an end category no more extreme than the categories beside it.
 _FALSE_ALARMS = 5e-4
@@ -39,13 +40,16 @@ class _Scores(NamedTuple):
     values: np.ndarray
 
 
-def refuse_missing_codes(tables: PairTables, spec: Specification) -> None:
-    if worst := max(_findings(tables, spec), default=None):
+def refuse_missing_codes(tables: PairTables, spec: Specification, missing: list[str]) -> None:
+    """`missing` has the codes that the user gave."""
+    if "" not in missing and (worst := max(_findings(tables, spec), default=None)):
+        is_everywhere = len(worst.items) == sum(worst.code in used for used in tables.categories)
         raise InputError(
             f"The code {worst.code} is out of order in {listed(worst.items)}: those who chose it "
             f"are not the {worst.end} on the other items. If it means no answer, give "
             f"--missing {worst.code}, or empty those cells if other items use it as a category. "
-            "If every code belongs to the scale, give --missing ''."
+            "If every code belongs to the scale, give --missing ''.",
+            {"missing": joined([*missing, str(worst.code)])} if is_everywhere else None,
         )
 
 

@@ -15,7 +15,7 @@ from irtstudy.reading.table import UNCALCULATED, Table
 Places = dict[str, tuple[int, int]]  # by cell, its first record and column
 Fix = dict[str, str]
 _COMMON, _MOST_TOLD = 0.15, 8
-_LIKE_AN_ANSWER = re.compile(r"[a-j+y]|yes|no|right|wrong|(in)?correct|.*agree.*|.{30,}")
+_LIKE_AN_ANSWER = re.compile(r"[a-j+y]|yes|no|right|wrong|(in)?correct|.*(agree|\d).*|.{30,}")
 _LOW_LABEL = re.compile(r"\b(dis|in|un|never|not?\b|wrong)")
 
 

@@ -12,7 +12,7 @@ def figure_files(folder: Path) -> dict[str, Mark]:
         return {}  # saves importing matplotlib
     from irtstudy.reporting.figures import FIGURES
 
-    files = {}
+    files: dict[str, Mark] = {}
     for name, entry in FIGURES.items():
         caption = has_text(rb"\A" + re.escape(f"{entry.title}. ".encode()))
         marks = {"png": PNG, "pdf": PDF, "txt": caption}
