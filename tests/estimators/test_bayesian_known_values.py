@@ -11,14 +11,14 @@ from tests.bayesian_cases import BAYESIAN, model_of, random_responses
 
 # revision, leapfrog steps, then log step size and log density
 KNOWN = {
-    "noncentered_cauchy": (2, 25, [-3.66, -829.676]),
-    "noncentered_exponential": (2, 25, [-3.66, -830.358]),
-    "noncentered_invgamma": (2, 25, [-3.66, -833.219]),
-    "centered_cauchy": (2, 162, [-3.365, -181.733]),
-    "centered_exponential": (2, 139, [-2.808, -203.873]),
-    "centered_invgamma": (2, 159, [-3.442, -199.492]),
-    "inverse_wishart": (2, 23, [-3.66, -269.895]),
-    "nonhierarchical": (2, 15, [-0.679, -167.781]),
+    "noncentered_cauchy": (1, 25, [-3.66, -829.676]),
+    "noncentered_exponential": (1, 25, [-3.66, -830.358]),
+    "noncentered_invgamma": (1, 25, [-3.66, -833.219]),
+    "centered_cauchy": (1, 162, [-3.365, -181.733]),
+    "centered_exponential": (1, 139, [-2.808, -203.873]),
+    "centered_invgamma": (1, 159, [-3.442, -199.492]),
+    "inverse_wishart": (1, 23, [-3.66, -269.895]),
+    "nonhierarchical": (1, 15, [-0.679, -167.781]),
 }
 
 

@@ -149,11 +149,12 @@ def calibrate_frame(
     persons = pd.DataFrame(person_columns(frame.index, everyone, *imputations))
     persons = persons.assign(theta_fixed=fixed.value, theta_fixed_sd=fixed.sd)
     stored_items = _stored_items(items, reader.key, names, imputations)
+    verdict = {"status": str(fit.status), "reason": fit.reason, "adaptive": adaptive}
     return Calibration(
         items=items,
         persons=persons,
         hyperparameters=_hyperparameters(fit),
-        diagnostics={"status": str(fit.status), "reason": fit.reason, **_diagnostics(fit)},
+        diagnostics=verdict | _diagnostics(fit),
         reliability={
             "empirical": _empirical_reliability(fit.estimates["theta"]),
             "cronbach_alpha": cronbach_alpha(responses),

@@ -70,6 +70,8 @@ def calibrate(
 
 def _describe(result: "Calibration") -> None:
     line, found = f"Method: {result.method}.", result.diagnostics
+    if found["adaptive"]:
+        line = f"Taken for an adaptive test: the items asked follow the answers.\n{line}"
     if "max_rhat" in found:
         line += (
             f" R-hat at most {found['max_rhat']:.3f}, ESS at least {found['min_ess']:.0f}, "

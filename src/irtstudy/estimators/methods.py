@@ -25,14 +25,14 @@ class Method:
 
 
 METHODS = {
-    "noncentered_cauchy": Method("bayesian:noncentered", s.Cauchy, revision=2),
-    "noncentered_exponential": Method("bayesian:noncentered", s.Exponential, revision=2),
-    "noncentered_invgamma": Method("bayesian:noncentered", s.InverseGamma, revision=2),
-    "centered_cauchy": Method("bayesian:centered", s.Cauchy, revision=2),
-    "centered_exponential": Method("bayesian:centered", s.Exponential, revision=2),
-    "centered_invgamma": Method("bayesian:centered", s.InverseGamma, revision=2),
-    "inverse_wishart": Method("bayesian:inverse_wishart", s.InverseWishart, revision=2),
-    "nonhierarchical": Method("bayesian:nonhierarchical", s.Nonhierarchical, revision=2),
+    "noncentered_cauchy": Method("bayesian:noncentered", s.Cauchy),
+    "noncentered_exponential": Method("bayesian:noncentered", s.Exponential),
+    "noncentered_invgamma": Method("bayesian:noncentered", s.InverseGamma),
+    "centered_cauchy": Method("bayesian:centered", s.Cauchy),
+    "centered_exponential": Method("bayesian:centered", s.Exponential),
+    "centered_invgamma": Method("bayesian:centered", s.InverseGamma),
+    "inverse_wishart": Method("bayesian:inverse_wishart", s.InverseWishart),
+    "nonhierarchical": Method("bayesian:nonhierarchical", s.Nonhierarchical),
     "normal_slopes": Method("normal_slopes:normal_slopes", s.Bayesian, suits_adaptive_tests=True),
     "ulsmv": Method("limited_information:ulsmv", s.LeastSquares, revision=3),
     "wlsmv": Method("limited_information:wlsmv", s.LeastSquares, revision=3),
