@@ -103,3 +103,11 @@ def test_an_adaptive_test_does_not_end_on_a_peak_with_mirrored_slopes():
     assert np.median(fit.estimates["alpha"].value / data.truth["alpha"]) == pytest.approx(
         1, abs=0.2
     )
+
+
+def test_one_steep_item_with_few_answers_does_not_turn_the_scale_round():
+    responses = simulate_test("complete", 300, 6, (0.7, 0.9), seed=0).responses
+    total = responses[:, :5].sum(axis=1)
+    responses[:, 5] = np.where(np.arange(300) < 20, total < np.median(total), np.nan)
+    slopes = fit_method("mml", responses).estimates["alpha"].value
+    assert slopes.sum() < 0 < slopes[:5].min()

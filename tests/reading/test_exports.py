@@ -126,6 +126,68 @@ def test_all_that_is_wrong_is_told_at_once_in_flags_or_keywords(read):
     assert command.endswith("calibrate 'my exam.csv' --items Q1:Q6 --missing 99,9,omitted")
 
 
+def test_score_takes_the_calibrations_points_and_guesses_none_from_a_few_persons():
+    calibration = irtstudy.calibrate(exam(300) * [1, 2, 1, 1, 1, 1], method="mml")
+    new = pd.DataFrame([[1, 2, 1, 1, 1, 1]], columns=exam().columns)
+    assert irtstudy.score(calibration, new)["n_right"][0] == 6
+    with pytest.raises(InputError, match="'11' is not 0 or 1"):
+        irtstudy.score(calibration, pd.concat([new.assign(Q4=11), 0 * new], ignore_index=True))
+
+
+@pytest.mark.parametrize(
+    ("person", "cells"), [(0, [1, "x", "?", "?", "*", ""]), (59, [0.5, 0.25, 0.75, 1, 0, 1])]
+)
+def test_a_first_or_last_person_with_slips_is_refused_and_not_dropped(read, person, cells):
+    table = exam().astype(object)
+    table.iloc[person] = cells
+    assert f"row {person + 2}, column 'Q2'" in str(refusal(read, table))
+
+
+def test_an_absent_last_person_with_a_long_name_stays(read):
+    assert len(read(exam().to_csv() + "Maria de la Cruz,,,,,,")) == 61
+
+
+def test_constants_beside_each_score_are_no_items_and_a_user_name_is_the_id(read):
+    table = exam().rename_axis("Username").reset_index()
+    table = table.assign(**{f"Possible Points {n}": n for n in range(1, 7)})
+    table.insert(0, "Last Name", "Mc" + table["Username"])
+    pd.testing.assert_frame_equal(read(table.to_csv(index=False)), exam())
+
+
+def test_items_that_only_later_persons_got_are_kept(read):
+    table = exam(2600).assign(river=lambda y: y["Q1"].where(np.arange(2600) > 2100))
+    assert read(table.to_csv())["river"].count() == 499
+
+
+def test_a_column_named_like_the_items_is_never_dropped_for_its_coding(read):
+    assert "Q7 hold" in str(refusal(read, exam().assign(Q7=["Y", "N"] * 30)))
+    assert "Q7 may or may not" in str(refusal(read, exam().assign(Q7=np.arange(60) % 21)))
+
+
+def test_points_that_look_like_a_missing_code_need_their_maximum_in_the_name(read):
+    table = exam() * [1, 1, 1, 1, 1, 8]
+    assert not refusal(read, table).fix
+    np.testing.assert_array_equal(read(table.rename(columns={"Q6": "Q6 /8"}).to_csv()), exam())
+
+
+def test_one_half_mark_is_blamed_on_its_own_cell(read):
+    table = exam() * [1, 1, 2, 1, 1, 1]
+    table.iloc[9, 2] = 1
+    assert str(refusal(read, table)).endswith("column 'Q3': '1.0' is not 0 or 2. Correct it.")
+
+
+def test_not_knowing_is_offered_as_missing_and_not_as_a_category(read):
+    table = survey().map(lambda code: LABELS[code - 1])
+    table.iloc[10:16, 1] = "Don't know"
+    fix = refusal(read, table, ordinal=True).fix
+    assert fix["missing"] == "Don't know" and "know" not in fix["categories"]
+
+
+def test_a_long_table_with_unusual_names_is_told_its_option(read):
+    long = exam().stack().rename_axis(["learner", "task"]).rename("ok")
+    assert "`long`" in str(refusal(read, long))
+
+
 def test_a_refusal_of_a_large_file_ends_with_status_1(tmp_path):
     table = exam(30_000).astype(int).astype(str)
     table.iloc[5, 0] = "x"

@@ -148,7 +148,7 @@ def calibrate_frame(
     fixed = two_stage_scores(everyone, alpha, beta)
     persons = pd.DataFrame(person_columns(frame.index, everyone, *imputations))
     persons = persons.assign(theta_fixed=fixed.value, theta_fixed_sd=fixed.sd)
-    stored_items = _stored_items(items, reader.key, names, imputations)
+    stored_items = _stored_items(items, reader, names, imputations)
     verdict = {"status": str(fit.status), "reason": fit.reason, "adaptive": adaptive}
     return Calibration(
         items=items,
@@ -197,7 +197,7 @@ def _with_items_named(fit: Fit, names: list[str]) -> Fit:
 
 def _stored_items(
     table: pd.DataFrame,
-    key: dict[str, str],
+    reader: ResponseReader,
     names: list[str],
     imputations: tuple[np.ndarray, np.ndarray],
 ) -> list[StoredItem]:
@@ -208,7 +208,11 @@ def _stored_items(
         if np.isfinite([alpha, beta]).all():
             numbers = {"alpha": alpha, "beta": beta}
             numbers |= {"alpha_draws": draws[name][0], "beta_draws": draws[name][1]}
-        items.append(StoredItem(name=name, key=key.get(name), **numbers))
+        items.append(
+            StoredItem(
+                name=name, key=reader.key.get(name), points=reader.points.get(name), **numbers
+            )
+        )
     return items
 
 

@@ -89,7 +89,7 @@ def _matching_reader(
     already_scored = isinstance(responses, pd.DataFrame) and "summary" in responses.attrs
     if reading.get("key") is None and not already_scored:
         reading = reading | {"key": {item.name: item.key for item in stored.items if item.key}}
-    expected = [item.name for item in stored.estimated]
+    expected = {item.name: item.points for item in stored.estimated}
     reader = ResponseReader(responses, expected=expected, ordinal=False, **reading)
     if not reader.items:
         raise InputError(

@@ -26,6 +26,7 @@ class StoredItem(BaseModel):
 
     name: str
     key: str | None = None
+    points: str | None = None  # the cell that stood for a right answer, if it was not 1
     alpha: float | None = None
     beta: float | None = None
     # The imputations: place m of every item belongs to the same joint draw.

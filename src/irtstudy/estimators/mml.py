@@ -74,7 +74,8 @@ def mml(
     runtime.progress(1.0)
 
     slope, intercept = point.parameters.reshape(2, k)
-    sign = -1.0 if slope.sum() < 0 else 1.0
+    # One wild slope from few answers must not turn the scale round.
+    sign = -1.0 if slope.clip(-1, 1) @ n_answered < 0 else 1.0
     covariance = inverse(point.complete_information - point.missing_information)
     if covariance is not None:
         covariance *= np.outer(np.repeat([sign, 1], k), np.repeat([sign, 1], k))

@@ -22,15 +22,11 @@ def key_by_item(key: Any, order: list[str], doubt: str, items: list[str]) -> dic
         return {}
     names = list(map(str, key)) if isinstance(key, Mapping) else order
     if len(answers) != len(names):
-        raise InputError(
-            f"--key has {len(answers)} answers, but there are {len(names)} items: "
-            f"{listed(names)}. Correct the key, or give --items."
-        )
+        counts = f"{len(answers)} answers, but there are {len(names)} items"
+        raise InputError(f"--key has {counts}: {listed(names)}. Correct the key, or give --items.")
     if doubt and not isinstance(key, Mapping):
-        raise InputError(
-            f"--key: the items come in the order {listed(order)}, which {doubt}. "
-            "List them with --items, in the order of the key."
-        )
+        fault = f"the items come in the order {listed(order)}, which {doubt}"
+        raise InputError(f"--key: {fault}. List them with --items, in the order of the key.")
     by_name = dict(zip(map(folded, names), answers, strict=True))
     if unkeyed := [item for item in items if folded(item) not in by_name]:
         raise InputError(f"--key has no answer for {listed(unkeyed)}.")

@@ -26,7 +26,7 @@ _OPTION_SETS = ["abcdefghij", "123456", "tf", "01"]
 
 @lru_cache(maxsize=4096)
 def as_number(cell: str) -> float | None:
-    text = folded(cell).replace("\N{MINUS SIGN}", "-")
+    text = folded(cell).replace("\N{MINUS SIGN}", "-").partition(" / ")[0]  # as in 1.00 / 1
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else _TRUTH.get(text)
 
 
@@ -51,8 +51,8 @@ class Coding:
             raise InputError(f"--categories takes {needed}, lowest first, and no --key.")
         self.no_answer = (_NO_ANSWER - self.codes.keys()) | set(map(canonical, missing))
         right = set(map(canonical, key))
-        sets = (options for options in _OPTION_SETS if right and right <= set(options))
-        self.options = sorted(right.union(*sets))
+        sets = [options for options in _OPTION_SETS if right & set(options)]
+        self.options = sorted(right.union(*([x for x in sets if right <= set(x)] or sets)))
         self.is_points = not (ordinal or key or categories)
         self.notes: set[str] = set()
 

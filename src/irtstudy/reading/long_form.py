@@ -54,10 +54,8 @@ def widen(table: Table, columns: list[int]) -> Widened:
     (person, ids), (spelling, spellings) = pd.factorize(long["id"]), pd.factorize(long["item"])
     item, keys = pd.factorize(spellings.map(folded))
     if len(keys) * len(ids) > MAX_LONG_CELLS:
-        raise InputError(
-            f"{table.label} has {len(ids):,} persons x {len(keys):,} items; the limit for long "
-            f"form is {MAX_LONG_CELLS:,} cells. Check the order in --long."
-        )
+        size = f"{table.label} has {len(ids):,} persons x {len(keys):,} items"
+        raise InputError(f"{size}; the limit is {MAX_LONG_CELLS:,}. Check the order in --long.")
     records, cell = np.full((len(keys), len(ids)), -1, np.int32), (item[spelling], person)
     records[cell] = long.index
     for row in np.flatnonzero(records[cell] != long.index)[:1]:
@@ -68,9 +66,9 @@ def widen(table: Table, columns: list[int]) -> Widened:
         )
 
     def batches() -> Iterator[Batch]:
-        for at in range(0, len(ids), size := BATCH_CELLS // max(1, len(keys))):
-            taken = (answers.take(pa.array(x, mask=x < 0)) for x in records[:, at : at + size])
-            yield [pa.array(ids[at : at + size].to_numpy(), pa.string()), *taken]
+        for at in range(0, len(ids), step := BATCH_CELLS // max(1, len(keys))):
+            taken = (answers.take(pa.array(x, mask=x < 0)) for x in records[:, at : at + step])
+            yield [pa.array(ids[at : at + step].to_numpy(), pa.string()), *taken]
 
     names = [table.names[columns[0]], *spellings[np.unique(item, return_index=True)[1]]]
     notes = [*table.notes, f"Long form: {', '.join(table.names[column] for column in columns)}."]

@@ -1,6 +1,6 @@
 """Responses from any table, in chunks or whole, with an account of what was read."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -62,7 +62,7 @@ class ResponseReader:
     """Takes the options of `read_responses`.
 
     `expected` names the items of a model. Those that the data has are read in that order and
-    spelling, and the rest are listed in `absent`.
+    spelling, and the rest are listed in `absent`. As a dict, it also gives their points.
     """
 
     summary: Summary  # set by a whole pass of `chunks`
@@ -81,7 +81,7 @@ class ResponseReader:
         sheet: str | None = None,
         encoding: str | None = None,
         ordinal: bool = False,
-        expected: Sequence[str] | None = None,
+        expected: Collection[str] | None = None,
     ) -> None:
         self._coding = Coding(ordinal, words(missing), key_answers(key), words(categories))
         table = open_table(source, columns, sheet, encoding, bool(self._coding.options))
@@ -89,7 +89,7 @@ class ResponseReader:
             table = widen(table, three)
         chosen = Selection(table, self._coding, id, items, key, expected)
         self._table, self._chosen, self.names = table, chosen, table.names
-        self.items, self.key = chosen.items, chosen.key
+        self.items, self.key, self.points = chosen.items, chosen.key, chosen.points
         self.absent, self.unexpected = chosen.absent, chosen.unexpected
 
     def label(self, item: int, code: int) -> str:
@@ -102,14 +102,12 @@ class ResponseReader:
     def frame(
         self, max_cells: int = MAX_CELLS_IN_MEMORY, advice: str = "", options: bool = False
     ) -> pd.DataFrame:
-        chunks, cells = [], 0
+        chunks, cells, k = [], 0, len(self.items)
         for chunk in self.chunks(options):
             chunks.append(chunk)
             if (cells := cells + chunk[1].size) > max_cells:
-                raise InputError(
-                    f"{self._table.label} has more than {max_cells // len(self.items):,} persons, "
-                    f"which is the limit for {len(self.items):,} items. {advice}".strip()
-                )
+                most = f"{max_cells // k:,} persons, which is the limit for {k:,} items"
+                raise InputError(f"{self._table.label} has more than {most}. {advice}".strip())
         (ids, *more), values = zip(*chunks, strict=True)
         frame = pd.DataFrame(np.concatenate(values), ids.append(more), self.items, copy=False)
         frame.attrs["summary"] = str(self.summary)
@@ -129,9 +127,6 @@ class ResponseReader:
         walk.refuse_faults()
         if not answers:
             raise InputError(f"{table.label} has no answers.")
-        share_missing = 1 - answers / (persons * len(self.items))
+        size = persons, len(self.items), 1 - answers / (persons * len(self.items))
         id_column = None if chosen.id is None else table.names[chosen.id]
-        notes = table.notes + walk.notes()
-        self.summary = Summary(
-            table.label, persons, len(self.items), share_missing, id_column, chosen.left_out, notes
-        )
+        self.summary = Summary(table.label, *size, id_column, chosen.left_out, walk.notes())

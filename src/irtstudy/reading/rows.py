@@ -17,7 +17,7 @@ _LABEL = re.compile(
     r"|solutions?|correct|points( possible)?|weights?|max(\.|imum)? (points|score|marks?)|maximum"
     r"|minimum|(muster)?lösung|schlüssel|corrigé|clave"
 )
-_FOOTNOTE = re.compile(r"[*#].*|.*:.*|(\S+ ){3}.*")
+_FOOTNOTE = re.compile(r"[*#].*|.*:.*|(?=.*\d)(\S+ ){3}.*|(\S+ ){6}.*")
 
 
 def other_rows(
@@ -33,14 +33,15 @@ def other_rows(
         texts = [cells[i] for i in cells if pc.equal(batch[i], batch[i][row]).true_count == 1]
         texts = [cells[id]] if id is not None and cells[id] else texts
         # Descriptions come first. Elsewhere, words and whole numbers may be a person's slips.
+        is_wording = row in rows[:top] and len(strays) == len(given)
         numbers = [as_number(cell.rstrip("% ")) for cell in strays]
-        unlike = sum(n % 1 > 0 if n is not None else row in rows[:top] for n in numbers)
+        unlike = sum(n % 1 > 0 if n is not None else is_wording for n in numbers)
         unlike = len(strays) if id is not None and not any(cells.values()) else unlike
         labels = [text for text in texts if _LABEL.fullmatch(folded(text).rstrip(":"))]
         labels += [text for text in texts[:1] if row in below and _FOOTNOTE.fullmatch(text)]
         names = texts + [cell for cell in cells.values() if cell == "KEY"]
         labels += [x for x in names if folded(x) in MAY_BE_A_NAME and len(set(given)) == 1]
-        if labels or (2 * unlike >= len(given) and len(set(strays)) > 1):
+        if labels or (unlike > 0.7 * len(given) and len(set(strays)) > 1):
             found[row] = next(filter(None, labels + texts + strays))
     return found
 

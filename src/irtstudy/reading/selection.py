@@ -17,8 +17,8 @@ class Selection:
     def __init__(
         self, table: Table, coding: Coding, id: Any, items: Any, key: Any, expected: Any
     ) -> None:
-        first = next((batch for batch in table.batches() if batch and len(batch[0])), None)
-        if first is None:
+        batches = (batch for batch in table.batches() if batch and len(batch[0]))
+        if (first := next(batches, None)) is None:
             raise InputError(f"{table.label} has no rows of answers.")
         names, keys, is_long = table.names, list(map(folded, table.names)), type(table) is Widened
         self.profiles = [Profile(*pair, coding) for pair in zip(names, first, strict=True)]
@@ -28,12 +28,13 @@ class Selection:
         if items is not None:
             found = [i for i in select(items, names, "--items") if i in free]
         elif not (is_long or table.has_only_items):
-            found, doubtful = find_items(free, coding)
+            is_whole = len(first[0]) == len(self.profiles[0].index) and not next(batches, None)
+            found, doubtful = find_items(free, is_whole)
             # A key's length settles whether empty and doubtful columns count.
             for choice in (sorted(found + doubtful), [i for i in found if free[i].filled], found):
                 if key and len(choice) == len(key_answers(key)):
                     found, doubtful = choice, []
-            if expected is None and ("item" in keys or not found):
+            if expected is None and ("item" in keys or len(found) < 1 + (len(free) > 2)):
                 raise InputError(
                     f"{table.label} has no column for each item. If each row is one answer, name "
                     "the id, item and response with --long. If cells hold the options chosen, give "
@@ -67,6 +68,9 @@ class Selection:
         elif items is None and self.columns != sorted(self.columns):
             doubt = "is not that of the calibration or model"
         self.key = key_by_item(key, order, doubt, self.items)
-        has_zero = any("0" in free[i].counts for i in self.columns)
-        points = zip(self.items, (free[i].points for i in self.columns), strict=True)
-        self.points = {item: worth for item, worth in points if worth and has_zero}
+        # A few new persons cannot show what an item is worth, but its calibration may know.
+        self.points, known = dict[str, str](), expected if isinstance(expected, dict) else {}
+        for item, p in zip(self.items, map(free.__getitem__, self.columns), strict=True):
+            is_shown = not known or p.counts[p.points or ""] > 2
+            if worth := known[item] if known.get(item) in p.counts else is_shown and p.points:
+                self.points[item] = worth

@@ -16,6 +16,9 @@ Places = dict[str, tuple[int, int]]  # by cell, its first record and column
 Fix = dict[str, str]
 _COMMON, _MOST_TOLD = 0.15, 8
 _LIKE_AN_ANSWER = re.compile(r"[a-j+y]|yes|no|right|wrong|(in)?correct|.*(agree|\d).*|.{30,}")
+_MEANS_NO_ANSWER = re.compile(
+    rf"{MISSING_CODE.pattern}|(do.*t know|prefer not|no answer|not appl).*"
+)
 _LOW_LABEL = re.compile(r"\b(dis|in|un|never|not?\b|wrong)")
 
 
@@ -24,7 +27,7 @@ def explain(
 ) -> tuple[list[str], Fix]:
     """Sentences, and the options that are safe to add. `apart` has the codes off the scale."""
     counts, places = sum((p.counts for p in items.values()), Counter[str]()), strays | apart
-    codes = {cell for cell in places if MISSING_CODE.fullmatch(canonical(cell)) or cell in apart}
+    codes = {cell for cell in places if _MEANS_NO_ANSWER.fullmatch(canonical(cell))} | {*apart}
     plain = {canonical(cell) for cell in places.keys() - codes - {UNCALCULATED}}
     faults, fix, told = _whole_columns(table, coding, items, plain)
     missing = list(filter(None, coding.missing))
@@ -38,6 +41,8 @@ def explain(
         fault, advice = f"is not {coding.expectation(items[places[cell][1]].points)}", "Correct it."
         if cell == UNCALCULATED:
             fault, advice = "stands for a formula", "Open the file in a spreadsheet, and save it."
+        elif number and items[places[cell][1]].counts.keys() == {"0", canonical(cell)}:
+            advice = f"If the item is worth that many points, end its name with /{cell}."
         elif is_rare and (cell in codes or is_word):
             fix["missing"] = joined(missing := [*missing, cell])
             advice = "Correct it, or if it means no answer, add it to --missing."
@@ -58,7 +63,8 @@ def _whole_columns(
     table: Table, coding: Coding, items: dict[int, Profile], strays: set[str]
 ) -> tuple[list[str], Fix, set[str]]:
     """Strays that recur in a column are answers of another kind. Also gives those explained."""
-    used = {i: sum(p.counts[cell] for cell in strays) for i, p in items.items() if p.is_few}
+    own = {i: strays - {p.points or "1"} for i, p in items.items() if p.is_few}
+    used = {i: sum(items[i].counts[cell] for cell in own[i]) for i in own}
     columns = [i for i in used if used[i] > max(2, 0.02 * items[i].filled)]
     cells = {c for i in columns for c in items[i].counts if not MISSING_CODE.fullmatch(c)}
     found, fix = sorted(cell for cell in cells if as_number(cell) is not None), Fix()

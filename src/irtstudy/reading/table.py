@@ -34,10 +34,8 @@ class Table:
 
     def __post_init__(self) -> None:
         if len(self.names) > MAX_COLUMNS:
-            raise InputError(
-                f"{self.label} has {len(self.names):,} columns; the limit is {MAX_COLUMNS:,}. "
-                "Persons belong in rows, and items in columns."
-            )
+            fault = f"{self.label} has {len(self.names):,} columns; the limit is {MAX_COLUMNS:,}"
+            raise InputError(f"{fault}. Persons belong in rows, and items in columns.")
         self.names = [" ".join(unicodedata.normalize("NFC", name).split()) for name in self.names]
         # A column of points may be headed by its maximum, and named by the answer before it.
         points = [i for i, name in enumerate(self.names) if re.fullmatch(r"\d+([.,]\d+)?", name)]

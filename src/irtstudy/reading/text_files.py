@@ -35,7 +35,9 @@ def delimited(path: Path, encoding: str, has_key: bool) -> Table:
         raise InputError(f"{path.name}, in its first {HEAD_ROWS} rows: {_QUOTATION}") from None
     header, notes = find_header(path.name, [row for row, _ in head], has_key)
     names, above = head[header]
-    width = len(names)
+    if len(head) > header + 1 and all(any(row[len(names) :]) for row, _ in head[header + 1 :][:9]):
+        names = ["", *names]  # R leaves its row labels out of the header
+    width, whole_rows = len(names), range(len(names) - 1, _LONGEST_LINE, max(len(names) - 1, 1))
     is_large = path.stat().st_size > _SMALL_FILE  # only then is Arrow, which forgives more, needed
     suits_arrow = is_large and encoding == "utf-8" and is_well_quoted(path, separator, width)
 
@@ -45,7 +47,7 @@ def delimited(path: Path, encoding: str, has_key: bool) -> Table:
             number, body, fault = header + 2, islice(file, above, None), ""
             for row in csv.reader(body, delimiter=separator, skipinitialspace=True, strict=True):
                 # Two stray quotation marks make one valid cell of all that lies between them.
-                if any(("\n" in c or "\r" in c) and c.count(separator) >= width - 1 for c in row):
+                if any(("\n" in c or "\r" in c) and c.count(separator) in whole_rows for c in row):
                     raise csv.Error
                 # Lone cells below the table are notes. Empty ones past its width are nothing.
                 if len(row) != width and any(row[width * (len(row) > width) :]):
@@ -54,6 +56,7 @@ def delimited(path: Path, encoding: str, has_key: bool) -> Table:
                     raise InputError(f"{path.name}, {fault}. Correct or delete the row.")
                 yield from [(number, row[:width])] * (len(row) >= width)
                 number += 1
+            notes.extend({"Skipped the notes below the table."} - {*notes} if fault else ())
             return
         raise InputError(f"{path.name}, row {number}: {_QUOTATION}")
 

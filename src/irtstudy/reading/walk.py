@@ -60,9 +60,8 @@ class Walk:
         for record, text in self._skipped.items():
             is_among = not answered or answered[0] < record < answered[-1]
             if is_among or folded(text) in MAY_BE_A_NAME:
-                place = f"{table.label}, row {table.row_number(record)}"
-                fix = "Delete the row, or change that cell if it is one."
-                self._faults.append(f"{place}: '{text[:60]}' is not a person. {fix}")
+                fault = f"{table.label}, row {table.row_number(record)}: '{text[:60]}' is not a"
+                self._faults.append(f"{fault} person. Delete the row, or change that cell.")
         for record in without_id[:1]:
             fault = "answers without an id. Add one, or delete the row."
             self._faults.append(f"{table.place(record, id or 0)}: {fault}")
@@ -86,7 +85,7 @@ class Walk:
             "Categories": coding.categories or list(map(str, sorted(self._codes))),
         }
         notes = [f"{what}: {listed(names, 31)}." for what, names in found.items() if names]
-        return notes + sorted(coding.notes)
+        return self._table.notes + notes + sorted(coding.notes)
 
     def _decode(self, batch: Batch) -> tuple[np.ndarray, list[bool]]:
         """Each column's few distinct cells are understood once, and looked up for every row."""
