@@ -9,8 +9,8 @@ data {
 }
 parameters {
   vector[n_persons] theta;
-  vector[n_items] u;
-  vector[n_items] v;
+  vector[n_items] x;
+  vector[n_items] w;  // minus the logit at about the ability of the item's takers
   real<lower=0> level;
   real gamma_alpha;
   real<lower=0> sigma_alpha;
@@ -19,20 +19,15 @@ parameters {
   real<lower=0> sigma_logit;
 }
 transformed parameters {
-  vector[n_items] alpha;
-  vector[n_items] beta;
-  {
-    vector[n_items] x = level * (1 + gamma_alpha * exposure) + hypot(0.7, sigma_alpha) * u;
-    alpha = (x + hypot(x, 0.6)) / 2;
-    beta = (mu_logit + gamma_logit * placement) / hypot(level, 0.6)
-           + hypot(1, sigma_logit) * v ./ alpha;
-  }
+  vector[n_items] alpha = (x + hypot(x, 0.6)) / 2;
+  vector[n_items] beta = 0.8 * placement + w ./ alpha;
 }
 model {
+  vector[n_items] expected = (mu_logit + gamma_logit * placement) / hypot(level, 0.6);
   y ~ two_pl(person, n_answers, theta, alpha, beta);
   theta ~ std_normal();
-  u ~ std_normal();
-  v ~ std_normal();
+  x ~ normal(level * (1 + gamma_alpha * exposure), hypot(0.7, sigma_alpha));
+  w ~ normal(alpha .* (expected - 0.8 * placement), hypot(1, sigma_logit));
   level ~ lognormal(0.35, 1);
   gamma_alpha ~ normal(0, 0.5);
   sigma_alpha ~ std_normal();

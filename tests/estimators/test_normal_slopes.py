@@ -24,7 +24,7 @@ def test_density_and_gradient_equal_cmdstans(design):
         point = rng.uniform(-width, width, int(model.free.sum())).astype(np.float32).astype(float)
         *vectors, hyper = np.split(point, [60, 100, 140])
         hyper = np.where([1, 0, 1, 0, 0, 1], np.exp(hyper), hyper)
-        names = ("theta", "u", "v", *kernels.HYPERPARAMETERS)
+        names = ("theta", "x", "w", *kernels.HYPERPARAMETERS)
         values = dict(zip(names, (*vectors, *hyper), strict=True))
         found = stan_model(stan).log_prob(values, response_data(y) | covariates(y), sig_figs=15)
         expected, *expected_gradient = found.to_numpy()[0]

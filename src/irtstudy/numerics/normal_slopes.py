@@ -1,6 +1,6 @@
 """The log posterior of the 2PL with a normal prior on the slopes themselves, and its gradient.
 
-    alpha_i = positive(level (1 + gamma_alpha exposure_i) + hypot(0.7, sigma_alpha) u_i)
+    alpha_i = positive(x_i),  x_i = level (1 + gamma_alpha exposure_i) + hypot(0.7, sigma_alpha) u_i
     logit_ij = alpha_i (theta_j - expected_i) - hypot(1, sigma_logit) v_i
     expected_i = (mu_logit + gamma_logit placement_i) / hypot(level, 0.6)
 
@@ -10,7 +10,8 @@ On an adaptive test about half get each item right, which slopes of 0 would expl
 on log alpha and beta pays for each value that the data pin down, pays nothing at slopes of 0, and
 so ends there. These spreads are on the scale of the logit and have floors: they always pay alike.
 
-A position holds theta, u, v and `HYPERPARAMETERS`, of which the level and the sigmas are logs.
+The floors leave no funnel, so the form is centered. A position holds theta, x, then
+w_i = alpha_i (beta_i - 0.8 placement_i), and `HYPERPARAMETERS` with the level and sigmas as logs.
 """
 
 import math
@@ -28,6 +29,7 @@ HYPERPARAMETERS = ("level", "gamma_alpha", "sigma_alpha", "mu_logit", "gamma_log
 _PRIOR_MEANS = (0.35, 0.0, 0.0, 0.0, 0.0, 0.0)
 _PRIOR_SDS = (1.0, 0.5, 1.0, 4.0, 4.0, 2.0)
 _SLOPE_FLOOR, _LOGIT_FLOOR, _BEND = 0.7, 1.0, 0.6
+_PIVOT = 0.8  # about the mean ability of an item's takers, for each unit of its placement
 
 
 class Posterior(NamedTuple):
@@ -54,54 +56,48 @@ def _hyperparameters(model: Posterior, position: np.ndarray) -> tuple[float, ...
 
 
 @device
-def _set_items(model: Posterior, position: np.ndarray) -> tuple[float, float, float]:
-    """Also gives the two spreads, and the unit of `expected`."""
-    level, gamma_alpha, sigma_alpha, mu, gamma, sigma_logit = _hyperparameters(model, position)
-    slope_sd, logit_sd = (
-        math.hypot(_SLOPE_FLOOR, sigma_alpha),
-        math.hypot(_LOGIT_FLOOR, sigma_logit),
-    )
-    unit = 1 / math.hypot(level, _BEND)
+def _set_items(model: Posterior, position: np.ndarray) -> None:
     for item in range(model.responses.n_items):
-        u, v = position[model.first + item], position[model.second + item]
-        x = level * (1 + gamma_alpha * model.exposure[item]) + slope_sd * u
+        x, w = 1.0 * position[model.first + item], position[model.second + item]
         alpha = (x + math.sqrt(x * x + _BEND**2)) / 2
-        expected = unit * (mu + gamma * model.placement[item])
-        model.items.alpha[item], model.items.beta[item] = alpha, expected + logit_sd * v / alpha
-    return slope_sd, logit_sd, unit
+        model.items.alpha[item] = alpha
+        model.items.beta[item] = _PIVOT * model.placement[item] + w / alpha
 
 
 @device
 def log_density(model: Posterior, position: np.ndarray, gradient: np.ndarray) -> float:
     result = standard_normal_density(position, gradient, model.first)
-    slope_sd, logit_sd, unit = _set_items(model, position)
-    items, hyper = model.items, _hyperparameters(model, position)
+    _set_items(model, position)
+    items, hyper, k = model.items, _hyperparameters(model, position), model.responses.n_items
     result += direct_log_likelihood(model.responses, items, position, gradient)
 
     level, gamma_alpha, sigma_alpha, mu, gamma, sigma_logit = hyper
-    by_mean = by_exposure = by_slope_sd = by_mu = by_gamma = by_logit_sd = 0.0
-    for item in range(model.responses.n_items):
-        u, v = position[model.first + item], position[model.second + item]
-        alpha, residual = items.alpha[item], items.residual[item]
-        expected = unit * (mu + gamma * model.placement[item])
-        by_x = (items.residual_theta[item] - expected * residual) / (1 + (_BEND / 2 / alpha) ** 2)
-        gradient[model.first + item] = slope_sd * by_x - u
-        gradient[model.second + item] = -logit_sd * residual - v
-        result -= 0.5 * (u * u + v * v)
-        by_mean += by_x
-        by_exposure += by_x * model.exposure[item]
-        by_slope_sd += by_x * u
-        by_mu -= unit * alpha * residual
-        by_gamma -= unit * alpha * residual * model.placement[item]
-        by_logit_sd -= residual * v
+    slope_sd = math.hypot(_SLOPE_FLOOR, sigma_alpha)
+    logit_sd, unit = math.hypot(_LOGIT_FLOOR, sigma_logit), 1 / math.hypot(level, _BEND)
+    by_mean = by_exposure = by_mu = by_gamma = u_squares = v_squares = 0.0
+    for item in range(k):
+        alpha, residual, place = items.alpha[item], items.residual[item], model.placement[item]
+        offset = unit * (mu + gamma * place) - _PIVOT * place
+        mean = level * (1 + gamma_alpha * model.exposure[item])
+        u = (position[model.first + item] - mean) / slope_sd
+        v = (position[model.second + item] - alpha * offset) / logit_sd
+        by_alpha = items.residual_theta[item] - _PIVOT * place * residual + offset * v / logit_sd
+        gradient[model.first + item] = by_alpha / (1 + (_BEND / 2 / alpha) ** 2) - u / slope_sd
+        gradient[model.second + item] = -residual - v / logit_sd
+        by_mean += u / slope_sd
+        by_exposure += u / slope_sd * model.exposure[item]
+        by_mu += unit * alpha * v / logit_sd
+        by_gamma += unit * alpha * v / logit_sd * place
+        u_squares, v_squares = u_squares + u * u, v_squares + v * v
+    result -= 0.5 * (u_squares + v_squares) + k * math.log(slope_sd * logit_sd)
     through_unit = (mu * by_mu + gamma * by_gamma) * (level * unit) ** 2
     by_hyper = (
         level * (by_mean + gamma_alpha * by_exposure) - through_unit,
         level * by_exposure,
-        by_slope_sd * sigma_alpha / slope_sd,
+        (u_squares - k) * sigma_alpha / slope_sd**2,
         by_mu,
         by_gamma,
-        by_logit_sd * sigma_logit / logit_sd,
+        (v_squares - k) * sigma_logit / logit_sd**2,
     )
     for at in range(len(hyper)):
         is_sigma, raw = at % 3 == 2, position[model.hyper + at]
