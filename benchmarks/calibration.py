@@ -46,7 +46,8 @@ def compare_forms(n_persons: int) -> list[object]:
             found = irtstudy.calibrate(responses, method=method, iterations=1000).diagnostics
         rate = found["min_ess"] / (time.process_time() - start)
         row.append(f"{rate:,.0f} ({found['divergences']})")
-    return [*row, irtstudy.calibrate(responses, iterations=1000).method]
+    with warnings.catch_warnings(action="ignore"):
+        return [*row, irtstudy.calibrate(responses, iterations=1000).method]
 
 
 def measure() -> str:

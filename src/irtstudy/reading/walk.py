@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from irtstudy.errors import InputError, listed
 from irtstudy.names import folded
+from irtstudy.prefetch import prefetched
 from irtstudy.reading.cells import Coding, canonical, codes_apart
 from irtstudy.reading.long_form import Widened
 from irtstudy.reading.rows import MAY_BE_A_NAME, other_rows, repeated_ids
@@ -30,7 +31,7 @@ class Walk:
         table, id, columns = self._table, self._chosen.id, self._chosen.columns
         start = numbered = waiting = 0
         all_ids, answered, without_id = [], [], []
-        for batch in table.batches():
+        for batch in prefetched(table.batches()):
             values, is_new = self._decode(batch)
             kept, rows = np.ones(len(values), bool), np.flatnonzero(~np.isnan(values).all(axis=1))
             if table.is_sheet or (id is not None and not isinstance(table, Widened)):
@@ -63,8 +64,7 @@ class Walk:
                 fault = f"{table.label}, row {table.row_number(record)}: '{text[:60]}' is not a"
                 self._faults.append(f"{fault} person. Delete the row, or change that cell.")
         for record in without_id[:1]:
-            fault = "answers without an id. Add one, or delete the row."
-            self._faults.append(f"{table.place(record, id or 0)}: {fault}")
+            self._faults.append(f"{table.place(record, id or 0)}: answers without an id. Add one.")
         self._faults += [] if id is None else repeated_ids(table, id, all_ids)
 
     def refuse_faults(self) -> None:
