@@ -76,6 +76,7 @@ REFUSED = {
     CLEAN.replace("013", "Group B\n013"): "row 4: the header has 5 cells, not 1",
     CLEAN + "Max,1,1,1,1": "row 6: 'Max' is not a person",
     with_column("repeater", 0, 1, 1, 0): "(?s)repeater may or may not be items.* items='q1:q4'",
+    "id,dog,cat,boy\n1,1,0,1\n2,0,1,0": "(?s)boy may or may not be items.* items='dog:cat'",
     "id,a,girl,b\n1,1,0,1\n2,0,1,1": "(?s)girl may or may not be items.* items='a,b'",
     "id,a,b\n1,,\n2,,": "has no answers",
     (CLEAN + "\n" * 2**21 + "é,1,1,1,1").encode("cp1252"): "`encoding`",

@@ -80,7 +80,7 @@ def find_items(profiles: dict[int, Profile], is_whole: bool) -> tuple[list[int],
         has_zero, own = "0" in p.counts, p.values[rows]
         may_hide_answers = UNCALCULATED in p.counts or all(map(MISSING_CODE.fullmatch, p.counts))
         if not np.isinf(own).any():
-            is_inside = bool(core) and core[0] < i < core[-1]
+            is_inside = not is_numbered or core[0] < i < core[-1]  # words may name items too
             if not is_odd or not (p.filled or is_whole or p.has_role):
                 items.append(i)
             elif len(np.unique(own[np.isfinite(own)])) > 1 and (is_inside or not p.has_role):

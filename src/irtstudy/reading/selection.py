@@ -71,6 +71,6 @@ class Selection:
         # A few new persons cannot show what an item is worth, but its calibration may know.
         self.points, known = dict[str, str](), expected if isinstance(expected, dict) else {}
         for item, p in zip(self.items, map(free.__getitem__, self.columns), strict=True):
-            is_shown = not known or p.counts[p.points or ""] > 2
-            if worth := known[item] if known.get(item) in p.counts else is_shown and p.points:
-                self.points[item] = worth
+            is_sure = not known or p.counts[p.points or ""] > 2
+            p.points = known[item] if known.get(item) in p.counts else p.points if is_sure else None
+            self.points |= {item: p.points} if p.points else {}

@@ -41,7 +41,7 @@ def explain(
         fault, advice = f"is not {coding.expectation(items[places[cell][1]].points)}", "Correct it."
         if cell == UNCALCULATED:
             fault, advice = "stands for a formula", "Open the file in a spreadsheet, and save it."
-        elif number and items[places[cell][1]].counts.keys() == {"0", canonical(cell)}:
+        elif cell in codes and items[places[cell][1]].counts.keys() == {"0", canonical(cell)}:
             advice = f"If the item is worth that many points, end its name with /{cell}."
         elif is_rare and (cell in codes or is_word):
             fix["missing"] = joined(missing := [*missing, cell])
