@@ -121,10 +121,11 @@ def calibrate_frame(
     has_answers = ~np.isnan(everyone).all(axis=1)
     responses = np.ascontiguousarray(everyone[has_answers], float)
     cautions = check_design(responses, names, find_method(method or DEFAULT_METHOD).is_bayesian)
+    adaptive = is_adaptive(responses)
     if method:
-        check_method(method, responses, names)
-    if adaptive := is_adaptive(responses):
-        method = method or NORMAL_SLOPES
+        check_method(method, responses, names, adaptive)
+    elif adaptive:
+        method = NORMAL_SLOPES
     together = None if adaptive else coherence(responses)
     cores, is_futile = cores or os.cpu_count() or 1, together == Coherence.NONE
     runs = fit_responses(responses, method, _given(settings), seed, cores, progress, is_futile)

@@ -3,7 +3,6 @@
 import numpy as np
 
 from irtstudy.errors import InputError, listed
-from irtstudy.estimators.item_choice import is_adaptive
 from irtstudy.estimators.methods import find_method
 from irtstudy.estimators.settings import Factor
 
@@ -42,12 +41,12 @@ def check_design(responses: np.ndarray, names: list[str], is_bayesian: bool) -> 
     return [f"{gap} They share a scale only if those who took them are equally able."]
 
 
-def check_method(method: str, responses: np.ndarray, names: list[str]) -> None:
+def check_method(method: str, responses: np.ndarray, names: list[str], adaptive: bool) -> None:
     """Refuse a method that answers missing in this way would bias."""
     entry, cause = find_method(method), ""
     if entry.suits_adaptive_tests or not np.isnan(responses).any():
         return
-    if is_adaptive(responses):
+    if adaptive:
         cause = ADAPTIVE
     elif issubclass(entry.settings, Factor):
         from irtstudy.estimators.ordinal.conditional_items import conditional_items

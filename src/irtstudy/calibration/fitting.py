@@ -12,7 +12,6 @@ import numpy as np
 from tqdm import tqdm
 
 from irtstudy.errors import InputError
-from irtstudy.estimators.bayesian import CONVERGED_RHAT, summarise
 from irtstudy.estimators.diagnostics import effective_sample_size, rank_diagnostics
 from irtstudy.estimators.methods import find_method, run_method
 from irtstudy.estimators.rescaling import rescale
@@ -90,9 +89,7 @@ def fit_responses(
             return [*runs, latest]
         fit = latest.fit
         if isinstance(settings, Cauchy | InverseGamma) and _is_slow(fit):
-            rescale(fit.draws, settings, np.random.default_rng([seed, len(runs)]))
-            fit = summarise(partial(Sample, fit.draws, fit.sampler))
-            fit = replace(fit, estimates=fit.estimates | person_scores(responses, fit))
+            fit = _rescaled(fit, responses, settings, np.random.default_rng([seed, len(runs)]))
         runs.append(replace(latest, fit=_with_rank_diagnostics(fit, cores)))
         if not may_adapt or fit.status == Status.INADMISSIBLE:
             return runs
@@ -130,12 +127,24 @@ def _is_slow(fit: Fit) -> bool:
     return bool(effective_sample_size(fit.draws["beta"][..., :100]).min() < 2.5 * TARGET_ESS)
 
 
+def _rescaled(
+    fit: Fit, responses: np.ndarray, settings: Cauchy | InverseGamma, random: np.random.Generator
+) -> Fit:
+    from irtstudy.estimators.bayesian import summarise  # loads numba, which only samplers need
+
+    rescale(fit.draws, settings, random)
+    fit = summarise(partial(Sample, fit.draws, fit.sampler))
+    return replace(fit, estimates=fit.estimates | person_scores(responses, fit))
+
+
 def _diverged(fit: Fit, share: float) -> bool:
     return bool(fit.sampler["divergent"].mean() > share)
 
 
 def _with_rank_diagnostics(fit: Fit, cores: int) -> Fit:
     """The targets come with the rank-normalised statistics; studies keep the classic ones."""
+    from irtstudy.estimators.bayesian import CONVERGED_RHAT
+
     parts = [
         draws[..., start : start + _PARAMETERS_AT_ONCE]
         for draws in fit.draws.values()

@@ -33,10 +33,8 @@ def explain(
     missing = list(filter(None, coding.missing))
     cells = sorted((cell for cell in places if canonical(cell) not in told), key=places.__getitem__)
     for cell in cells[:_MOST_TOLD]:
-        number, is_rare = (
-            as_number(cell),
-            counts[canonical(cell)] <= max(2, _COMMON * counts.total()),
-        )
+        number = as_number(cell)
+        is_rare = counts[canonical(cell)] <= max(2, _COMMON * counts.total())
         is_word = number is None and not (coding.codes or _LIKE_AN_ANSWER.fullmatch(cell.lower()))
         fault, advice = f"is not {coding.expectation(items[places[cell][1]].points)}", "Correct it."
         if cell == UNCALCULATED:
@@ -51,10 +49,8 @@ def explain(
         elif coding.options and number in (0, 1):
             advice = "If cells already hold 1 for right and 0 for wrong, give --key ''."
         if cell in apart:
-            fault, advice = (
-                "lies apart from the scale",
-                f"{advice} If it belongs, give --missing ''.",
-            )
+            fault = "lies apart from the scale"
+            advice += " If it belongs, give --missing ''."
         faults.append(f"{table.place(*places[cell])}: '{cell[:60]}' {fault}. {advice}")
     return faults + ["More values are no answers."] * (len(cells) > _MOST_TOLD), fix
 
