@@ -75,6 +75,15 @@ def test_python_warns_of_what_the_command_does(run):
     assert "Warning" not in output
 
 
+def test_advice_that_names_an_option_is_printed_once(run):
+    random = np.random.default_rng(0)
+    shared = random.normal(size=(1000, 1)) + np.tile(random.normal(size=(1000, 3)), 3)
+    save((shared + random.normal(size=(1000, 9)) > 0).astype(int), np.repeat(list("xyz"), 3))
+    output = run("factor survey.csv --model key.csv --out out").output
+    assert output.count("Merge them") == 1
+    assert "(--factors)" in output
+
+
 def test_an_empty_missing_option_accepts_a_code_that_is_out_of_order(run):
     data, model = survey(400, [0.7] * 6)
     data.mask(np.random.default_rng(0).random(data.shape) < 0.1, 0).to_csv("s.csv", index=False)

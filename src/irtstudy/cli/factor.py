@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from irtstudy.cli._reading import reading_options
+from irtstudy.errors import in_keywords
 from irtstudy.own_files import PAGE, has_columns, has_text
 
 _FILES = {
@@ -58,7 +59,7 @@ def factor(file: Path, model: str, out: Path, force: bool, **options: Any) -> No
         write_factor_report(fit, folder / "report.html")
     click.echo(fit)
     for warning in raised:
-        if warning.category is RuntimeWarning and str(warning.message) != fit.message:
+        if warning.category is RuntimeWarning and str(warning.message) != in_keywords(fit.message):
             click.echo(f"Warning: {warning.message}", err=True)
     click.echo(f"Report: {out / 'report.html'}")
     if fit.message:
