@@ -24,12 +24,13 @@ test-packaging: .venv/requirements-dev.installed
 # The same tests at length: 20 kills, and the whole quick study on Slurm and from each install.
 test-long: export IRTSTUDY_TEST_LONG = 1
 test-long: test-slurm test-packaging
-	"$(BIN)/pytest" tests/study/test_interruptions.py
+	"$(BIN)/pytest" tests/study/run/test_interruptions.py
 
 lint: .venv/requirements-dev.installed
 	"$(BIN)/ruff" check
 	"$(BIN)/ruff" format --check
 	"$(BIN)/mypy"
+	"$(BIN)/lint-imports" --no-cache
 
 validate: install
 	"$(BIN)/irtstudy" install cmdstan

@@ -8,10 +8,10 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.pages import markdown_table
 from irtstudy import simulate
-from irtstudy.estimators.ordinal.model import FactorModel
 from irtstudy.estimators.ordinal.pairwise import fit_pairwise
 from irtstudy.estimators.ordinal.stochastic import fit_stochastic
 from irtstudy.estimators.ordinal.tables import PairTables, as_bytes
+from irtstudy.models.factor import FactorModel
 
 # Items, factors in the data, factors in the model. Fewer in the model make it wrong.
 SIZES = [(40, 8, 8), (40, 8, 4), (120, 30, 30), (240, 30, 30), (480, 60, 60)]

@@ -10,15 +10,14 @@ import numpy as np
 
 import irtstudy
 from benchmarks.pages import markdown_table
-from irtstudy.estimators.bayesian import prior_of, stan_data
-from irtstudy.estimators.diagnostics import effective_sample_size
-from irtstudy.estimators.numba_engine import start_chain
+from irtstudy.estimators.bayes.diagnostics import effective_sample_size
+from irtstudy.estimators.bayes.numba_engine import start_chain
+from irtstudy.estimators.bayes.paper import stan_data, target
+from irtstudy.estimators.bayes.stan_compiler import compile_program
+from irtstudy.estimators.bayes.stan_engine import built_in_executable, stan_model
 from irtstudy.estimators.settings import Cauchy
-from irtstudy.estimators.stan_compiler import compile_program
-from irtstudy.estimators.stan_engine import built_in_executable, stan_model
-from irtstudy.numerics.chain import Chain
-from irtstudy.numerics.posterior import posterior
-from irtstudy.numerics.two_pl_sampler import advance
+from irtstudy.models.irt import two_pl_model
+from irtstudy.numerics.mcmc.chain import Chain
 
 CELLS = [(n, k) for k in (25, 50) for n in (50, 75, 100, 150, 200, 500)]
 SETTINGS = Cauchy(warmup=1000, iterations=1000, thin=1)
@@ -41,10 +40,11 @@ def time_numba(responses: np.ndarray, program: str = "noncentered") -> tuple[Spe
     """Set-up and warm-up are included, which the peers are spared."""
     chains, length = [], SETTINGS.warmup + SETTINGS.iterations
     start = time.process_time()
+    aim = target(program, two_pl_model(responses.shape[1]), SETTINGS)
     for rng in np.random.default_rng(0).spawn(SETTINGS.chains):
-        model = posterior(responses, prior_of(program, SETTINGS))
-        chains.append(start_chain(model, SETTINGS, rng))
-        advance(model, chains[-1], rng, length)
+        model = aim.posterior(responses, SETTINGS)
+        chains.append(start_chain(model, SETTINGS, rng, aim.sampler))
+        aim.sampler.advance(model, chains[-1], rng, length)
     seconds = (time.process_time() - start) / (length * len(chains))
     tau_alpha = np.exp([chain.draws[:, model.hyper + 2] for chain in chains])
     return Speed(seconds, ess_per_draw(tau_alpha)), chains

@@ -6,22 +6,22 @@ import numpy as np
 
 import irtstudy
 from benchmarks.pages import markdown_table
-from irtstudy.estimators.bayesian import prior_of
-from irtstudy.estimators.numba_engine import start_chain
+from irtstudy.estimators.bayes.numba_engine import start_chain
+from irtstudy.estimators.bayes.paper import target
 from irtstudy.estimators.settings import Cauchy
-from irtstudy.numerics.posterior import posterior
-from irtstudy.numerics.two_pl_sampler import advance
+from irtstudy.models.irt import two_pl_model
 
 SETTINGS = Cauchy(warmup=150, iterations=1000, thin=100)
 
 
 def seconds_per_step(n: int, k: int, missing: float) -> float:
     responses = irtstudy.simulate(n_persons=n, n_items=k, missing=missing, seed=1).responses
-    model, rng = posterior(responses, prior_of("centered", SETTINGS)), np.random.default_rng(0)
-    chain = start_chain(model, SETTINGS, rng)
-    advance(model, chain, rng, SETTINGS.warmup)
+    aim = target("centered", two_pl_model(k), SETTINGS)
+    model, rng = aim.posterior(responses, SETTINGS), np.random.default_rng(0)
+    chain = start_chain(model, SETTINGS, rng, aim.sampler)
+    aim.sampler.advance(model, chain, rng, SETTINGS.warmup)
     steps, start = int(chain.state["leapfrogs"][0]), time.process_time()
-    advance(model, chain, rng, SETTINGS.warmup + max(10, 25_000_000 // responses.size))
+    aim.sampler.advance(model, chain, rng, SETTINGS.warmup + max(10, 25_000_000 // responses.size))
     return (time.process_time() - start) / (chain.state["leapfrogs"][0] - steps)
 
 

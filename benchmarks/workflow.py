@@ -15,11 +15,11 @@ from threadpoolctl import threadpool_limits
 
 import irtstudy
 from benchmarks.pages import markdown_table
-from irtstudy.estimators import numba_engine
+from irtstudy.estimators.bayes import numba_engine
 from irtstudy.paths import BUNDLE
-from irtstudy.study.data_files import generate_replication
-from irtstudy.study.fitting import attempt
-from irtstudy.study.layout import StudyFolder
+from irtstudy.study.run.attempt import attempt
+from irtstudy.study.run.generation import generate_replication
+from irtstudy.study.store.layout import StudyFolder
 
 # A slice of short-chains.yaml. Its jobs are shorter than the study's average, and its fixed
 # costs are shared by far fewer jobs, so the whole study does better than this.

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from irtstudy.estimators.bayesian import prior_of
+from irtstudy.estimators.bayes.paper import target
 from irtstudy.estimators.methods import METHODS
-from irtstudy.numerics.posterior import posterior
+from irtstudy.estimators.settings import Cauchy
+from irtstudy.models.irt import two_pl_model
 from irtstudy.numerics.simd import aligned_zeros
-from irtstudy.numerics.two_pl_sampler import evaluate
 
-BAYESIAN = [name for name, method in METHODS.items() if method.function.startswith("bayesian:")]
+BAYESIAN = [name for name, method in METHODS.items() if method.function.startswith("bayes.paper:")]
+KERNELS = target("centered", two_pl_model(2), Cauchy()).sampler
 
 
 def program_of(method):
@@ -17,7 +18,9 @@ def program_of(method):
 
 def model_of(method, responses, **settings):
     chosen = METHODS[method].settings(**settings)
-    return posterior(responses, prior_of(program_of(method), chosen), chosen.adapt_delta)
+    return target(program_of(method), two_pl_model(responses.shape[1]), chosen).posterior(
+        responses, chosen
+    )
 
 
 def responses_at(rng, theta, alpha, beta, missing=0.0):
@@ -32,7 +35,7 @@ def random_responses(rng, n_persons, n_items, missing=0.0):
     return responses_at(rng, theta, rng.lognormal(0, 0.25, n_items), beta, missing)
 
 
-def density_and_gradient(model, point, evaluate=evaluate):
+def density_and_gradient(model, point, evaluate=KERNELS.evaluate):
     """At theta, the two item blocks and the hyperparameters, without padding."""
     free = model.free > 0
     position, gradient = aligned_zeros(2, len(free))

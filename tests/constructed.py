@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from irtstudy.study.finish import write_tables
-from irtstudy.study.resolve import resolve
-from irtstudy.study.results import load_results
-from irtstudy.study.summaries import Summaries
+from irtstudy.study.analysis.finish import write_tables
+from irtstudy.study.analysis.results import load_results
+from irtstudy.study.analysis.summaries import Summaries
+from irtstudy.study.design.resolve import resolve
 
 HYPERPRIORS = ("cauchy", "exponential", "invgamma")
 PAPER_METHODS = [

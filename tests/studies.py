@@ -10,11 +10,11 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
-from irtstudy.study.data_files import write_data
-from irtstudy.study.finish import finish
-from irtstudy.study.jobs import fit_batch
-from irtstudy.study.layout import StudyFolder
-from irtstudy.study.resolve import resolve
+from irtstudy.study.analysis.finish import finish
+from irtstudy.study.design.resolve import resolve
+from irtstudy.study.run.generation import generate_batch
+from irtstudy.study.run.jobs import fit_batch
+from irtstudy.study.store.layout import StudyFolder
 
 ROOT = Path(__file__).parents[1]
 IS_LONG = "IRTSTUDY_TEST_LONG" in os.environ  # set by `make test-long`
@@ -62,7 +62,7 @@ def planned(root, **changes):
 def run_here(root, **changes):
     folder = planned(root, **changes)
     for cell in folder.study.cells:
-        write_data(folder, cell, folder.study.replications)
+        generate_batch(folder, cell, folder.study.replications)
         for method in folder.study.methods.values():
             fit_batch(folder, cell, method, folder.study.replications)
     finish(folder)

@@ -10,8 +10,8 @@ import pandas as pd
 import irtstudy
 from benchmarks.pages import markdown_table, publish
 from irtstudy.paths import BUNDLE
-from irtstudy.study.data_files import generate_replication
-from irtstudy.study.layout import StudyFolder
+from irtstudy.study.run.generation import generate_replication
+from irtstudy.study.store.layout import StudyFolder
 from irtstudy.toolchains import find_rscript
 
 PUBLISHED = BUNDLE / "results" / "published"

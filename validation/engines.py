@@ -11,7 +11,8 @@ import irtstudy
 from benchmarks.pages import DOCS, markdown_table, publish
 from irtstudy.estimators.methods import run_method
 from irtstudy.estimators.settings import Cauchy
-from irtstudy.reporting import style
+from irtstudy.reporting.drawing import style
+from validation.problems import two_pl
 
 BATCH, MOST = 25, 1000
 # A chain of the numba engine costs next to nothing, so several of them average its noise away.
@@ -53,7 +54,7 @@ def one_data_set(method: str, number: int) -> dict[str, list[float]]:
     for engine, chains in CHAINS.items():
         settings = Cauchy(engine=engine, chains=1, warmup=1000, iterations=1000, thin=1)
         seeds = np.random.SeedSequence([1, number]).spawn(chains)
-        fits = [run_method(method, responses, settings, seed) for seed in seeds]
+        fits = [run_method(method, *two_pl(responses), settings, seed) for seed in seeds]
         for name, criterion in CRITERIA.items():
             # A chain that never moved has no ESS to speak of.
             values = np.nan_to_num([fit.diagnostics[name] for fit in fits])

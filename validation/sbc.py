@@ -10,7 +10,8 @@ import irtstudy
 from benchmarks.pages import DOCS, markdown_table, publish
 from irtstudy.estimators.methods import run_method
 from irtstudy.estimators.settings import Exponential
-from irtstudy.reporting import style
+from irtstudy.reporting.drawing import style
+from validation.problems import two_pl
 
 RATE = 4  # a half-Cauchy would generate absurd slopes
 DRAWS = 49
@@ -39,7 +40,7 @@ def ranks(n_data_sets: int, model_rate: float = RATE) -> np.ndarray:
             seed=number,
         )
         seed = np.random.SeedSequence([3, number])
-        draws = run_method("noncentered_exponential", data.responses, settings, seed).draws
+        draws = run_method("noncentered_exponential", *two_pl(data.responses), settings, seed).draws
         result[:, number] = [(draws[p][0, :, 0] < data.truth_of(p)[0]).sum() for p in PARAMETERS]
     return result
 

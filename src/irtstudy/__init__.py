@@ -11,11 +11,11 @@ _HOMES = {
     "InputError": "irtstudy.errors",
     "Status": "irtstudy.estimators.result",
     "calibrate": "irtstudy.calibration.calibrate",
-    "factor": "irtstudy.factor_analysis.fitting",
-    "load_results": "irtstudy.study.results",
+    "factor": "irtstudy.factor_analysis.factor",
+    "load_results": "irtstudy.study.analysis.results",
     "read_responses": "irtstudy.reading.reader",
     "score": "irtstudy.calibration.persons",
-    "simulate": "irtstudy.study.generators",
+    "simulate": "irtstudy.study.generators.registry",
 }
 __all__ = list(_HOMES)
 

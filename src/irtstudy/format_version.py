@@ -1,14 +1,18 @@
-"""The version that every stored JSON record starts with."""
+"""Reading a stored JSON record, which starts with the version of its format."""
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
 
 from irtstudy.errors import InputError
 
+Record = TypeVar("Record", bound=BaseModel)
 
-def read_record(path: Path, newest: int, fix: str) -> dict[str, Any]:
-    """The JSON in `path`, if this release knows its format. `fix` is for a damaged file."""
+
+def read_record(path: Path, shape: type[Record], newest: int, fix: str) -> Record:
+    """The record in `path`, if this release knows its format. `fix` is for a damaged file."""
     try:
         record = json.loads(path.read_bytes())
     except (ValueError, RecursionError) as error:
@@ -23,4 +27,17 @@ def read_record(path: Path, newest: int, fix: str) -> dict[str, Any]:
         raise InputError(
             f"{path} has format {version}, from a newer irtstudy. Upgrade to a later release."
         )
-    return record
+    try:
+        return shape.model_validate(record)
+    except ValidationError as error:
+        raise InputError(f"{path} is damaged ({_described(error, record)}). {fix}") from error
+
+
+def _described(error: ValidationError, record: dict[str, Any]) -> str:
+    problem = error.errors()[0]
+    match problem["loc"]:
+        case ("items", int(index), field, *_):
+            place = f"item '{record['items'][index].get('name', index + 1)}', {field}"
+        case path:
+            place = ".".join(map(str, path))
+    return f"{place}: {problem['msg']}"

@@ -1,6 +1,7 @@
 """Writing results: CSV that is safe in a spreadsheet, and strict JSON."""
 
 import codecs
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,21 +16,38 @@ from irtstudy.atomic import atomic_path
 _FORMULA = r"(?s)^(\s*[=+\-@].*[\pL\pN(].*)$"  # lavaan's operator =~ alone is harmless
 
 
-def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    """Write numbers to six decimals. Text that a spreadsheet would run gets an apostrophe first."""
-    columns, is_ascii = [], True
-    for _, values in frame.items():
-        if values.dtype.kind in "biuf":
+def write_csv(frame: pd.DataFrame, path: Path, formats: Mapping[str, str] | None = None) -> None:
+    """Text that a spreadsheet would run gets an apostrophe first.
+
+    Numbers have six decimals. `formats` is for tables that programs read: numbers are printed in
+    their column's format or else in full, with no byte-order mark and no needless quotes.
+    """
+    names = spreadsheet_text(pa.array(map(str, frame.columns)))
+    columns, texts = [], [names]
+    for name, values in frame.items():
+        if values.dtype.kind not in "biuf":
+            texts.append(column := spreadsheet_text(pa.array(values.astype("str"))))
+        elif formats is None:
             column = pa.array(values.round(6) if values.dtype.kind == "f" else values)
         else:
-            column = spreadsheet_text(pa.array(values.astype("str")))
-            is_ascii &= pc.all(pc.string_is_ascii(column), min_count=0).as_py()
+            printed = values.astype(object).map(formats.get(name, "{}").format, na_action="ignore")
+            column = pa.array(printed.astype("str"))
         columns.append(column)
-    names = spreadsheet_text(pa.array(map(str, frame.columns))).to_pylist()
+    is_plain = formats is not None and all(_none_match(text, '[",\r\n]') for text in texts)
+    quoting = "none" if is_plain else "needed"
+    options = pyarrow.csv.WriteOptions(quoting_style=quoting, quoting_header=quoting)
     with atomic_path(path) as temporary, temporary.open("wb") as file:
-        if not (is_ascii and "".join(names).isascii()):
+        if formats is None and not all(map(_is_ascii, texts)):
             file.write(codecs.BOM_UTF8)  # without it, Excel garbles accents
-        pyarrow.csv.write_csv(pa.table(columns, names), file)
+        pyarrow.csv.write_csv(pa.table(columns, names.to_pylist()), file, options)
+
+
+def _is_ascii(cells: pa.Array) -> bool:
+    return pc.all(pc.string_is_ascii(cells), min_count=0).as_py()
+
+
+def _none_match(cells: pa.Array, pattern: str) -> bool:
+    return not pc.any(pc.match_substring_regex(cells, pattern)).as_py()
 
 
 def spreadsheet_text(cells: pa.Array) -> pa.Array:

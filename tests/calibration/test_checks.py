@@ -21,7 +21,7 @@ def test_an_item_whose_curve_is_not_logistic_is_flagged():
     data.responses[:, 0] = np.abs(data.truth["theta"] + 0.3) > 0.8
     result = irtstudy.calibrate(data.responses, method="mml")
     assert list(np.flatnonzero(result.items["flags"].str.contains("poorly"))) == [0]
-    proportions = result.checks.group_proportion[:, 0]
+    proportions = result.checks.group_mean[:, 0]
     assert min(proportions[0], proportions[-1]) > proportions[3] + 0.3
 
 

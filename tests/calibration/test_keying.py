@@ -4,14 +4,16 @@ from scipy.special import expit
 
 import irtstudy
 from irtstudy.calibration.keying import check_keying
-from irtstudy.numerics.trait_posterior import rest_scores
+from irtstudy.estimators.marginal.posterior import rest_scores
+from irtstudy.models.irt import two_pl_model
 from validation.designs import DESIGNS, simulate_test
 
 
 def keying_of(data, options=None):
     options = data.responses if options is None else options
     asked = ~np.isnan(options).all(axis=0)
-    return check_keying(options[:, asked], data.truth["alpha"][asked], data.truth["beta"][asked])
+    model = two_pl_model(options[:, asked].shape[1])
+    return check_keying(options[:, asked], model, model.stack(data.truth)[:, None, asked])
 
 
 def with_options(data, seed):
@@ -25,7 +27,8 @@ def with_options(data, seed):
 def test_rest_scores_are_the_scores_with_that_answer_left_out():
     data = simulate_test("scattered blanks", 20, 8, (0.5, 4), 0)
     alpha, beta = data.truth["alpha"], data.truth["beta"]
-    found, nodes = rest_scores(data.responses, alpha, beta), np.linspace(-8, 8, 801)
+    found = rest_scores(data.responses, two_pl_model(len(alpha)), np.array([[alpha], [beta]]))
+    nodes = np.linspace(-8, 8, 801)
     chance = expit(alpha[:, None] * (nodes - beta[:, None]))
     for person, item in np.argwhere(~np.isnan(data.responses)):
         answers = np.where(np.arange(8) == item, np.nan, data.responses[person])

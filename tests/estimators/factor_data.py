@@ -6,6 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from irtstudy.estimators.methods import find_method, run_method
+from irtstudy.models.factor import FactorModel
+from irtstudy.models.responses import Responses
+from validation.problems import two_pl
 
 # Three factors of three items each; the fourth item also loads on the first factor.
 LOADINGS = np.zeros((9, 3))
@@ -37,7 +40,9 @@ def ordinal(n_persons=600, missing=0.0, seed=1, loadings=LOADINGS, phi=PHI):
 
 def fit_method(method, responses, seed=0, **settings):
     chosen = find_method(method).settings(**settings)
-    return run_method(method, responses, chosen, np.random.SeedSequence(seed))
+    pattern = settings.get("pattern")
+    problem = (Responses(responses), FactorModel(pattern)) if pattern else two_pl(responses)
+    return run_method(method, *problem, chosen, np.random.SeedSequence(seed))
 
 
 def peer_values(data, method):

@@ -24,7 +24,10 @@ def test_slopes_that_the_booklets_leave_open_are_named(method, booklets, loose):
     for number, items in enumerate(booklets):
         responses[number :: len(booklets), items] = complete[number :: len(booklets), items]
     fit = fit_method(method, responses)
-    assert (fit.reason, fit.items_at_fault) == ("not identified" if loose else "", loose)
+    assert (fit.reason, fit.fault.items if fit.fault else ()) == (
+        "not identified" if loose else "",
+        loose,
+    )
 
 
 def test_unlinked_booklets_may_each_have_a_factor_but_not_share_one():

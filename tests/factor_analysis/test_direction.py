@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from irtstudy import factor
-from irtstudy.factor_analysis.fitting import ESTIMATORS
+from irtstudy.factor_analysis.factor import ESTIMATORS
 from tests.factor_analysis.surveys import BIG_FIVE, survey
 
 

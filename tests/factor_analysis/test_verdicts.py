@@ -3,7 +3,7 @@ import pytest
 
 from irtstudy import factor
 from irtstudy.estimators.ordinal import stochastic
-from irtstudy.factor_analysis.fitting import ESTIMATORS
+from irtstudy.factor_analysis.factor import ESTIMATORS
 from tests.factor_analysis.surveys import survey
 
 every_estimator = pytest.mark.parametrize("estimator", list(ESTIMATORS))

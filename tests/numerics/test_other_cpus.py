@@ -16,7 +16,7 @@ sys.exit(pytest.main(sys.argv[1:]))
 
 
 def test_kernels_hold_at_another_width_and_instruction_set(tmp_path):
-    tests = ["tests/numerics/test_posterior.py", "tests/estimators/test_bayesian_known_values.py"]
+    tests = ["tests/numerics/irt/test_density.py", "tests/estimators/bayes/test_known_values.py"]
     result = subprocess.run(
         [sys.executable, "-c", RUN, "-q", "-p", "no:cacheprovider", *tests],
         cwd=Path(__file__).parents[2],

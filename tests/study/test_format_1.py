@@ -6,9 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from irtstudy import load_results
-from irtstudy.study.finish import finish
-from irtstudy.study.layout import StudyFolder
-from irtstudy.study.replay import Verdict, replay
+from irtstudy.study.analysis.finish import finish
+from irtstudy.study.run.replay import Agreement, replay
+from irtstudy.study.store.layout import StudyFolder
 
 STORED = Path(__file__).with_name("format_1")
 
@@ -35,4 +35,4 @@ def test_a_fit_replays_from_its_summaries(tmp_path):
     fit = load_results(copy).fits.query("method == 'mml' and status == 'ok'").iloc[0]
     folder = StudyFolder.open(copy, "study.json")
     result = replay(folder, folder.study.cells[1], int(fit["replication"]), "mml")
-    assert result.verdict in (Verdict.IDENTICAL, Verdict.ROUNDING)
+    assert result.agreement in (Agreement.IDENTICAL, Agreement.ROUNDING)

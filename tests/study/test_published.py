@@ -9,10 +9,10 @@ from click.testing import CliRunner
 
 from irtstudy import load_results
 from irtstudy.cli import main
-from irtstudy.study.config_file import read_config
-from irtstudy.study.layout import StudyFolder
-from irtstudy.study.replay import Verdict, find_cell, replay
-from irtstudy.study.resolve import resolve
+from irtstudy.study.design.config_file import read_config
+from irtstudy.study.design.resolve import resolve
+from irtstudy.study.run.replay import Agreement, find_cell, replay
+from irtstudy.study.store.layout import StudyFolder
 from tests.studies import ROOT
 
 PUBLISHED = ROOT / "results/published"
@@ -34,7 +34,7 @@ def test_it_is_the_whole_study_at_the_paper_s_protocol():
 def test_a_fit_replays(method):
     folder = StudyFolder(PUBLISHED, RESULTS.study)
     result = replay(folder, find_cell(folder.study, "n_persons=500,n_items=25"), 1, method)
-    assert result.verdict in (Verdict.IDENTICAL, Verdict.ROUNDING, Verdict.MONTE_CARLO)
+    assert result.agreement in (Agreement.IDENTICAL, Agreement.ROUNDING, Agreement.MONTE_CARLO)
 
 
 def test_one_command_gives_its_tables_figures_and_report_from_its_summaries(tmp_path):

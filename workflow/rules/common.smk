@@ -8,13 +8,13 @@ from snakemake.settings.types import DeploymentMethod
 
 from irtstudy.errors import InputError
 from irtstudy.own_files import check_replaceable
-from irtstudy.reporting.study_files import study_files
-from irtstudy.study.config_file import merged_config
-from irtstudy.study.layout import StudyFolder, study_folder
-from irtstudy.study.ownership import SUMMARIES, claim_folder
-from irtstudy.study.progress import Progress
-from irtstudy.study.resolve import resolve
-from irtstudy.study.schedule import Schedule
+from irtstudy.reporting.study.files import study_files
+from irtstudy.study.design.config_file import merged_config
+from irtstudy.study.store.layout import StudyFolder, study_folder
+from irtstudy.study.store.ownership import SUMMARIES, claim_folder
+from irtstudy.study.run.progress import Progress
+from irtstudy.study.design.resolve import resolve
+from irtstudy.study.run.schedule import Schedule
 from irtstudy.validation import respelled
 
 

@@ -2,7 +2,7 @@ rule summarise:
     """Reduce the fits to per-fit summaries, performance measures and paired contrasts."""
     input:
         schedule.fit_files(),
-        schedule.sources("study/summaries.py", "study/measures.py", "study/tables.py"),
+        schedule.sources("study/analysis/*"),
     output:
         stamp=touch(str(schedule.folder.stamp)),
         record=f"{RESULTS}/study.json",
@@ -34,7 +34,7 @@ rule claims:
     """Judge the paper's claims."""
     input:
         rules.summarise.output,
-        schedule.sources("study/claims*", "study/claims/*"),
+        schedule.sources("study/claims/*"),
     output:
         report(
             f"{RESULTS}/tables/claims.csv",

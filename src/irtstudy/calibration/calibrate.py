@@ -3,6 +3,7 @@
 import os
 import warnings
 from dataclasses import astuple, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -10,25 +11,28 @@ import pandas as pd
 
 from irtstudy.calibration.checks import check_model
 from irtstudy.calibration.classical import cronbach_alpha
-from irtstudy.calibration.coherence import NOTHING_TOGETHER, Coherence, coherence, fitted_coherence
+from irtstudy.calibration.coherence import Coherence, coherence, fitted_coherence
 from irtstudy.calibration.design import ADAPTIVE, check_design, check_method
-from irtstudy.calibration.fitting import (
+from irtstudy.calibration.item_table import item_table, items_not_to_fit, miskeyed, with_unfitted
+from irtstudy.calibration.keying import check_keying
+from irtstudy.calibration.persons import person_columns
+from irtstudy.calibration.result import Calibration
+from irtstudy.calibration.stored import StoredCalibration, StoredItem
+from irtstudy.calibration.tuning import (
     DEFAULT_METHOD,
     NORMAL_SLOPES,
     checked_settings,
     fit_responses,
     shortfalls,
 )
-from irtstudy.calibration.item_table import MISKEYED, item_table, items_not_to_fit, with_unfitted
-from irtstudy.calibration.keying import check_keying
-from irtstudy.calibration.persons import person_columns
-from irtstudy.calibration.result import Calibration
-from irtstudy.calibration.stored import StoredCalibration, StoredItem
 from irtstudy.errors import InputError, check_seed, listed
+from irtstudy.estimators.faults import Cause, Fault
 from irtstudy.estimators.item_choice import is_adaptive
+from irtstudy.estimators.marginal.scoring import choose_imputations, eap_scores
 from irtstudy.estimators.methods import find_method
 from irtstudy.estimators.result import Estimate, Fit, Status
-from irtstudy.estimators.scoring import choose_imputations, item_draws, two_stage_scores
+from irtstudy.models.irt import IrtModel, two_pl_model
+from irtstudy.models.responses import Responses
 from irtstudy.reading.formats import Source
 from irtstudy.reading.reader import ResponseReader
 
@@ -119,7 +123,8 @@ def calibrate_frame(
     names = [name for name in frame if name not in unfit]
     everyone = frame[names].to_numpy()
     has_answers = ~np.isnan(everyone).all(axis=1)
-    responses = np.ascontiguousarray(everyone[has_answers], float)
+    data = Responses.right_or_wrong(everyone).of_persons(has_answers)
+    responses = data.values
     cautions = check_design(responses, names, find_method(method or DEFAULT_METHOD).is_bayesian)
     adaptive = is_adaptive(responses)
     if method:
@@ -128,28 +133,29 @@ def calibrate_frame(
         method = NORMAL_SLOPES
     together = None if adaptive else coherence(responses)
     cores, is_futile = cores or os.cpu_count() or 1, together == Coherence.NONE
-    runs = fit_responses(responses, method, _given(settings), seed, cores, progress, is_futile)
+    model = two_pl_model(data.n_items)
+    runs = fit_responses(data, model, method, _given(settings), seed, cores, progress, is_futile)
     method, fit = runs[-1].method, _with_items_named(runs[-1].fit, names)
     if "theta" not in fit.estimates:
         advice = " Leave out such items with --items, or use the default method."
         advice = f" {ADAPTIVE}, which leaves some items few answers." * adaptive + advice
-        raise InputError(
-            f"{method} gives no estimates: {fit.reason}.{advice * bool(fit.items_at_fault)}"
-        )
-    together = together or fitted_coherence(item_draws(fit)[0])
+        advice *= bool(fit.fault and fit.fault.items)
+        raise InputError(f"{method} gives no estimates: {fit.reason}.{advice}")
+    values, draws = fit.item_values, fit.item_draws()
+    together = together or fitted_coherence(draws[0])
     if together == Coherence.NONE:
-        fit = replace(fit, status=Status.INADMISSIBLE, reason=NOTHING_TOGETHER)
+        fit = fit.with_fault(Fault(Cause.NOTHING_TOGETHER))
 
-    alpha, beta = fit.estimates["alpha"].value, fit.estimates["beta"].value
-    imputations = _imputations(fit)
-    checks = check_model(responses, *item_draws(fit), np.random.default_rng(seed))
+    imputations = _imputations(model, values, draws)
+    checks = check_model(responses, model, draws, np.random.default_rng(seed))
     options = chosen[names].to_numpy()[has_answers] if reader.key else responses
-    keying = check_keying(options, alpha, beta)
+    keying = check_keying(options, model, values)
     items = with_unfitted(item_table(names, responses, fit, checks, keying), frame, unfit)
-    fixed = two_stage_scores(everyone, alpha, beta)
-    persons = pd.DataFrame(person_columns(frame.index, everyone, *imputations))
+    fixed = eap_scores(everyone, model, values)
+    persons = pd.DataFrame(person_columns(frame.index, everyone, model, imputations))
     persons = persons.assign(theta_fixed=fixed.value, theta_fixed_sd=fixed.sd)
-    stored_items = _stored_items(items, reader, names, imputations)
+    stored_items = _stored_items(reader, names, model, values[:, 0], imputations)
+    suspects = list(compress(names, miskeyed(keying, fit)))
     verdict = {"status": str(fit.status), "reason": fit.reason, "adaptive": adaptive}
     return Calibration(
         items=items,
@@ -160,7 +166,7 @@ def calibrate_frame(
             "empirical": _empirical_reliability(fit.estimates["theta"]),
             "cronbach_alpha": cronbach_alpha(responses),
         },
-        warnings=_warnings(fit, items, together, adaptive, int((~has_answers).sum())) + cautions,
+        warnings=_warnings(fit, suspects, together, adaptive, int((~has_answers).sum())) + cautions,
         seed=seed,
         runs=[
             {"method": r.method, "settings": r.settings.model_dump(), **_diagnostics(r.fit)}
@@ -179,11 +185,12 @@ def _given(settings: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in settings.items() if value is not None}
 
 
-def _imputations(fit: Fit) -> tuple[np.ndarray, np.ndarray]:
+def _imputations(model: IrtModel, values: np.ndarray, draws: np.ndarray) -> np.ndarray:
     """A faulty item's slope can have a tail of hundreds, whose mean would distort every draw."""
-    alpha, beta = item_draws(fit)
-    draws = {"alpha": np.minimum(alpha, _STEP_LIKE_SLOPE)[None], "beta": beta[None]}
-    return choose_imputations(replace(fit, draws=draws)) or (alpha, beta)
+    capped = draws.copy("K")
+    capped[0] = np.minimum(draws[0], _STEP_LIKE_SLOPE)
+    chosen = choose_imputations(model, capped, model.is_known(values[:, 0]))
+    return draws if chosen is None else chosen
 
 
 def _diagnostics(fit: Fit) -> dict[str, float]:
@@ -191,30 +198,26 @@ def _diagnostics(fit: Fit) -> dict[str, float]:
 
 
 def _with_items_named(fit: Fit, names: list[str]) -> Fit:
-    if not fit.items_at_fault:
+    if not (fit.fault and fit.fault.items):
         return fit
-    return replace(fit, reason=f"{fit.reason}: {listed([names[i] for i in fit.items_at_fault])}")
+    return replace(fit, reason=f"{fit.reason}: {listed([names[i] for i in fit.fault.items])}")
 
 
 def _stored_items(
-    table: pd.DataFrame,
     reader: ResponseReader,
-    names: list[str],
-    imputations: tuple[np.ndarray, np.ndarray],
+    fitted: list[str],
+    model: IrtModel,
+    values: np.ndarray,
+    imputations: np.ndarray,
 ) -> list[StoredItem]:
-    draws = dict(zip(names, np.transpose(imputations, (2, 0, 1)).tolist(), strict=True))
-    items = []
-    for name, alpha, beta in table[["item", "alpha", "beta"]].itertuples(index=False):
-        numbers = {}
-        if np.isfinite([alpha, beta]).all():
-            numbers = {"alpha": alpha, "beta": beta}
-            numbers |= {"alpha_draws": draws[name][0], "beta_draws": draws[name][1]}
-        items.append(
-            StoredItem(
-                name=name, key=reader.key.get(name), points=reader.points.get(name), **numbers
-            )
-        )
-    return items
+    items = {
+        name: StoredItem(name=name, key=reader.key.get(name), points=reader.points.get(name))
+        for name in reader.items
+    }
+    for item in np.flatnonzero(model.is_known(values)):
+        numbers = model.by_name(values[:, item]), model.by_name(imputations[:, :, item])
+        items[fitted[item]] = items[fitted[item]].with_numbers(*numbers)
+    return list(items.values())
 
 
 def _hyperparameters(fit: Fit) -> pd.DataFrame:
@@ -232,7 +235,7 @@ def _empirical_reliability(theta: Estimate) -> float:
 
 
 def _warnings(
-    fit: Fit, items: pd.DataFrame, together: Coherence, adaptive: bool, n_unscored: int
+    fit: Fit, suspects: list[str], together: Coherence, adaptive: bool, n_unscored: int
 ) -> list[str]:
     found = []
     if fit.status != Status.OK:
@@ -247,9 +250,9 @@ def _warnings(
         found.append(f"Sampling fell short of the targets: {'; '.join(missed)}.")
     if together == Coherence.UNSHOWN:
         found.append("There are too few answers to show that the items measure anything together.")
-    if miskeyed := list(items["item"][items["flags"].str.startswith(MISKEYED)]):
+    if suspects:
         found.append(
-            f"Probably miskeyed: {listed(miskeyed)}. Stronger examinees preferred another "
+            f"Probably miskeyed: {listed(suspects)}. Stronger examinees preferred another "
             "answer there. Correct the key or leave the item out, and calibrate again."
         )
     if n_unscored:

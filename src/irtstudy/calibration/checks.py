@@ -1,7 +1,7 @@
 """Posterior predictive checks: the fit of each item, and dependence within pairs of items.
 
 Each replication draws item parameters, then every person's theta given them. If the model holds,
-the answers are then independent coin flips with known chances, as are the replicated answers.
+the answers are then independent draws with known chances, as are the replicated answers.
 """
 
 from collections.abc import Iterator
@@ -10,8 +10,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from irtstudy.numerics.item_curve import chance_of_right
-from irtstudy.numerics.trait_posterior import posterior_draws
+from irtstudy.estimators.marginal.posterior import posterior_draws
+from irtstudy.models.irt import IrtModel, draw_answers, score_moments
 
 REPLICATIONS = 200
 _PAIR_EVERY = 8  # replications; pairs cost items^2, and need only a mean
@@ -25,10 +25,10 @@ class Checks:
     # Persons are put in equal groups by theta. Means over replications, shaped (groups, items):
     group_theta: np.ndarray
     group_answers: np.ndarray
-    group_proportion: np.ndarray
+    group_mean: np.ndarray
     # The share of replications in which the replicated answers miss the curve by as much.
     fit_p: np.ndarray
-    # The root mean square gap between the groups' proportions and the curve.
+    # The root mean square gap between the groups' mean scores and the curve.
     fit_rmsd: np.ndarray
     # Items x items: Yen's correlation of residuals, and its size in standard errors.
     q3: np.ndarray
@@ -43,32 +43,32 @@ class Checks:
 
 
 def check_model(
-    responses: np.ndarray, alpha: np.ndarray, beta: np.ndarray, rng: np.random.Generator
+    responses: np.ndarray, model: IrtModel, draws: np.ndarray, rng: np.random.Generator
 ) -> Checks:
-    """`alpha` and `beta` are draws, shaped (draws, items)."""
+    """`draws` of the item parameters are shaped (names, draws, items)."""
     if responses.size > _MOST_CELLS:
         responses = rng.choice(responses, _MOST_CELLS // responses.shape[1], replace=False)
     n_persons, n_items = responses.shape
-    right = np.ascontiguousarray(responses == 1, np.float32)
+    scores = np.ascontiguousarray(np.fmax(responses, 0), np.float32)
     answered = np.ascontiguousarray(~np.isnan(responses), np.float32)
     n_groups = int(np.clip(answered.sum(axis=0).mean() // 50, 5, 10))
     groups = np.arange(n_groups)[:, None]
     by_group = np.zeros((4, n_groups, n_items))
     by_pair = np.zeros((3, n_items, n_items))
     as_large = np.zeros(n_items)
-    for number, (theta, chance) in enumerate(_replications(responses, alpha, beta, rng)):
-        chance *= answered
-        noise = chance * (1 - chance)
-        replicated = (rng.random(chance.shape, np.float32) < chance).astype(np.float32)
+    for number, (theta, at_least) in enumerate(_replications(responses, model, draws, rng)):
+        at_least *= answered
+        mean, noise = score_moments(at_least)
+        replicated = draw_answers(at_least, rng)
         member = (theta.argsort().argsort() * n_groups // n_persons == groups).astype(np.float32)
         observed, simulated, expected, variance = (
-            member @ x for x in (right, replicated, chance, noise)
+            member @ x for x in (scores, replicated, mean, noise)
         )
         real, fake = ((x - expected) ** 2 / (variance + 1e-6) for x in (observed, simulated))
         as_large += fake.sum(axis=0) >= real.sum(axis=0)
         by_group += [member @ answered, (member * theta) @ answered, observed, expected]
         if number % _PAIR_EVERY == 0:
-            residual = right - chance
+            residual = scores - mean
             square = residual**2
             # The larger of the modelled and the observed variance: one person who fails two easy
             # items makes the first too small, and none doing so the second.
@@ -90,13 +90,12 @@ def check_model(
 
 
 def _replications(
-    responses: np.ndarray, alpha: np.ndarray, beta: np.ndarray, rng: np.random.Generator
+    responses: np.ndarray, model: IrtModel, draws: np.ndarray, rng: np.random.Generator
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Each person's theta, and the chance of every answer being right."""
-    chosen = np.linspace(0, len(alpha) - 1, REPLICATIONS).astype(int)
+    """Each person's theta, and their chances of reaching each category."""
+    chosen = np.linspace(0, draws.shape[1] - 1, REPLICATIONS).astype(int)
     for batch in chosen.reshape(-1, 10):
-        slopes, difficulties = alpha[batch].astype(np.float32), beta[batch].astype(np.float32)
-        thetas = posterior_draws(responses, slopes, difficulties, rng, refinement=2)
-        thetas = thetas.T.astype(np.float32)
-        for theta, slope, difficulty in zip(thetas, slopes, difficulties, strict=True):
-            yield theta, chance_of_right(theta[:, None], slope, difficulty)
+        sets = draws[:, batch].astype(np.float32)
+        thetas = posterior_draws(responses, model, sets, rng, refinement=2).T.astype(np.float32)
+        for theta, values in zip(thetas, sets.swapaxes(0, 1), strict=True):
+            yield theta, model.at_least(values, theta[:, None])

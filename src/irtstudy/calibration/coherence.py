@@ -10,7 +10,6 @@ import numpy as np
 
 from irtstudy.estimators.item_choice import asked_and_deviations
 
-NOTHING_TOGETHER = "the items measure nothing together"
 _WEAK_SLOPE = 0.5
 _MOST_CELLS = 2_000_000
 

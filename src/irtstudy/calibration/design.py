@@ -4,7 +4,7 @@ import numpy as np
 
 from irtstudy.errors import InputError, listed
 from irtstudy.estimators.methods import find_method
-from irtstudy.estimators.settings import Factor
+from irtstudy.numerics.linkage import linked_sets, n_together
 
 FEWEST_ITEMS = 3
 ADAPTIVE = "Which items a person got depends on their answers, as in an adaptive test"
@@ -23,15 +23,16 @@ def check_design(responses: np.ndarray, names: list[str], is_bayesian: bool) -> 
                 f"No answer in the data is {meaning}. Empty cells and --missing codes count as "
                 f"not answered, so write {code} for a {meaning} answer, or check --key."
             )
-    answered = ~np.isnan(responses)
+    together = n_together(~np.isnan(responses))
     varies = (responses == 1).any(axis=0) & (responses == 0).any(axis=0)
-    if (most := _most_linked(answered[:, varies])) < FEWEST_ITEMS:
+    most = np.bincount(linked_sets(together[np.ix_(varies, varies)]), minlength=1).max()
+    if most < FEWEST_ITEMS:
         raise InputError(
             f"Too few items to identify the model: it needs {FEWEST_ITEMS} that have both right "
             f"and wrong answers and are linked by common persons, and there are {most}. "
             "Add items, or check --items."
         )
-    linked = _linked_to_first(answered)
+    linked = linked_sets(together) == 0
     if linked.all():
         return []
     few, many = sorted((list(np.array(names)[side]) for side in (linked, ~linked)), key=len)
@@ -48,8 +49,8 @@ def check_method(method: str, responses: np.ndarray, names: list[str], adaptive:
         return
     if adaptive:
         cause = ADAPTIVE
-    elif issubclass(entry.settings, Factor):
-        from irtstudy.estimators.ordinal.conditional_items import conditional_items
+    elif entry.fits_factor_models:
+        from irtstudy.estimators.ordinal.checks.conditional_items import conditional_items
         from irtstudy.estimators.ordinal.tables import PairTables, as_bytes
 
         if found := conditional_items(PairTables([as_bytes(responses)])):
@@ -60,22 +61,3 @@ def check_method(method: str, responses: np.ndarray, names: list[str], adaptive:
         raise InputError(
             f"{cause}, and {method} gives wrong slopes there. Use the default method, or mml."
         )
-
-
-def _most_linked(answered: np.ndarray) -> int:
-    """The size of the largest set of linked items, or of any that is large enough."""
-    most = 0
-    while answered.shape[1] > most and most < FEWEST_ITEMS:
-        linked = _linked_to_first(answered)
-        most, answered = max(most, int(linked.sum())), answered[:, ~linked]
-    return most
-
-
-def _linked_to_first(answered: np.ndarray) -> np.ndarray:
-    """The items that a chain of persons and items connects with the first."""
-    linked = np.arange(answered.shape[1]) == 0
-    while True:
-        reached = answered[answered[:, linked].any(axis=1)].any(axis=0)
-        if (reached == linked).all():
-            return linked
-        linked = reached

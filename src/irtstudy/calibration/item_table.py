@@ -10,7 +10,6 @@ from irtstudy.estimators.result import INTERVAL, Estimate, Fit, Status
 
 FEW_ANSWERS = 20
 _ALIKE_BEYOND_CHANCE = 5  # right answers, and wrong ones
-MISKEYED = "probably miskeyed"
 
 
 def estimate_columns(name: str, estimate: Estimate) -> dict[str, np.ndarray]:
@@ -41,12 +40,11 @@ def with_unfitted(table: pd.DataFrame, frame: pd.DataFrame, unfit: dict[str, str
 def item_table(
     names: list[str], responses: np.ndarray, fit: Fit, checks: Checks, keying: Keying
 ) -> pd.DataFrame:
+    estimates = {name: fit.estimates[name] for name in fit.irt_model.names} | _intercepts(fit)
     table = pd.DataFrame(
         {
             "item": names,
-            **estimate_columns("alpha", fit.estimates["alpha"]),
-            **estimate_columns("beta", fit.estimates["beta"]),
-            **estimate_columns("intercept", _intercept(fit)),
+            **{k: x for name, e in estimates.items() for k, x in estimate_columns(name, e).items()},
             "n_answered": (~np.isnan(responses)).sum(axis=0),
             "proportion_right": np.nanmean(responses, axis=0),
             "item_rest_correlation": item_rest_correlations(responses),
@@ -57,31 +55,42 @@ def item_table(
     return table.assign(flags=_flags(table, checks, keying, fit))
 
 
-def _intercept(fit: Fit) -> Estimate:
-    """-alpha beta, so that both parameterizations give the same curve."""
-    value = -fit.estimates["alpha"].value * fit.estimates["beta"].value
-    if "alpha" not in fit.draws:
-        return Estimate.normal(value, np.nan * value)
-    draws = (-fit.draws["alpha"] * fit.draws["beta"]).reshape(-1, len(value)).astype(float)
-    return Estimate(value, draws.std(axis=0, ddof=1), *np.quantile(draws, INTERVAL, axis=0))
+def miskeyed(keying: Keying, fit: Fit) -> np.ndarray:
+    return keying.is_miskeyed & (fit.status != Status.INADMISSIBLE)
+
+
+def _intercepts(fit: Fit) -> dict[str, Estimate]:
+    """Those of the estimates, and not their own means, so that both forms give the same curve."""
+    model = fit.irt_model
+    values, draws = model.to_working(fit.item_values[:, 0]), model.to_working(fit.item_draws())
+
+    def estimate(value: np.ndarray, drawn: np.ndarray) -> Estimate:
+        if not fit.draws:
+            return Estimate.normal(value, np.nan * value)
+        return Estimate(value, drawn.std(axis=0, ddof=1), *np.quantile(drawn, INTERVAL, axis=0))
+
+    return {
+        n: estimate(values[row], draws[row].astype(float)) for n, row in model.intercepts.items()
+    }
 
 
 def _flags(table: pd.DataFrame, checks: Checks, keying: Keying, fit: Fit) -> list[str]:
-    has_few = table["n_answered"] < FEW_ANSWERS
+    slope, has_few = table[fit.irt_model.slope], table["n_answered"] < FEW_ANSWERS
     rules = {
-        MISKEYED: keying.is_miskeyed & (fit.status != Status.INADMISSIBLE),
+        "probably miskeyed": miskeyed(keying, fit),
         "nobody right": table["proportion_right"] == 0,
         "everybody right": table["proportion_right"] == 1,
         "too few answers": has_few,
         "barely related to the other items": keying.is_weak & ~keying.is_miskeyed & ~has_few,
         # Two items that depend on each other can pull the scale to themselves, and hide from Q3.
-        "suspiciously steep": (table["alpha"] > max(4, 3 * table["alpha"].median()))
+        "suspiciously steep": (slope > max(4, 3 * slope.median()))
         & table["item_rest_correlation"].notna(),
         "fits the model poorly": (table["fit_p"] < 0.025) & (table["fit_rmsd"] > 0.05),
     }
     flags = [[text for text, holds in rules.items() if holds[item]] for item in table.index]
-    for item in fit.items_at_fault:
-        flags[item].append(fit.reason.partition(":")[0])
+    if fit.fault:
+        for item in fit.fault.items:
+            flags[item].append(fit.fault.reason)
     partners: dict[int, list[str]] = {}
     for pair in checks.dependent_pairs():
         for item, other in (pair, pair[::-1]):

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from irtstudy.numerics.trait_posterior import rest_scores
+from irtstudy.estimators.marginal.posterior import rest_scores
+from irtstudy.models.irt import IrtModel
 
 # An item below the first slope is no use, and one above the second is.
 _USELESS_SLOPE, _USEFUL_SLOPE = 0.25, 0.5
@@ -30,12 +31,10 @@ class _Group(NamedTuple):
     total: np.ndarray
 
 
-def check_keying(options: np.ndarray, alpha: np.ndarray, beta: np.ndarray) -> Keying:
+def check_keying(options: np.ndarray, model: IrtModel, values: np.ndarray) -> Keying:
     """`options` has 1 for a right answer, NaN for none, and for a wrong one 0 or less."""
     answered = ~np.isnan(options)
-    # An estimate that is negative or huge by chance would make the other items agree with it.
-    moderate = alpha.clip(_USELESS_SLOPE, _STEEPEST)
-    rest = rest_scores(np.maximum(options, 0), moderate, beta * alpha / alpha.clip(_USELESS_SLOPE))
+    rest = rest_scores(np.maximum(options, 0), model, _moderated(model, values))
     counts = answered.sum(axis=0)
     rest = (rest - np.sum(rest, axis=0, where=answered, dtype=float) / counts) * answered
     variance = np.sum(rest**2, axis=0) / np.maximum(counts - 1, 1)
@@ -65,6 +64,15 @@ def check_keying(options: np.ndarray, alpha: np.ndarray, beta: np.ndarray) -> Ke
     )
     is_weak = against < np.minimum(_USELESS_SLOPE, _USEFUL_SLOPE + _quantile(0.05) * error)
     return Keying((_is_negative(against, error, n_tests) | is_outdone).any(axis=0), is_weak[0])
+
+
+def _moderated(model: IrtModel, values: np.ndarray) -> np.ndarray:
+    """A slope that is negative or huge by chance would make the other items agree with it."""
+    working = model.to_working(values).copy()
+    working[0] = working[0].clip(_USELESS_SLOPE)
+    moderate = model.from_working(working)
+    moderate[0] = moderate[0].clip(max=_STEEPEST)
+    return moderate
 
 
 def _is_negative(slope: np.ndarray, error: np.ndarray, n_tests: int) -> np.ndarray:

@@ -10,8 +10,9 @@ import pandas as pd
 from irtstudy.calibration.item_table import estimate_columns
 from irtstudy.calibration.stored import StoredCalibration, load_calibration
 from irtstudy.errors import InputError, check_seed, listed
-from irtstudy.estimators.scoring import imputed_scores
-from irtstudy.numerics.trait_posterior import posterior_draws
+from irtstudy.estimators.marginal.posterior import posterior_draws
+from irtstudy.estimators.marginal.scoring import eap_scores
+from irtstudy.models.irt import IrtModel
 from irtstudy.reading.formats import Source
 from irtstudy.reading.reader import ResponseReader
 
@@ -43,16 +44,16 @@ def score(
     else:
         stored = calibration.stored.trusted()
     reader = _matching_reader(stored, responses, reading)
-    alpha, beta = stored.parameters(reader.items, imputed=not fixed_items)
+    model, items = stored.model(reader.items), stored.values(reader.items, imputed=not fixed_items)
     check_seed(seed)
     rng = np.random.default_rng(seed)
     # All persons share a column's item parameters, so that their mean varies as it should.
-    chosen = np.resize(rng.permutation(len(alpha)), plausible_values)
+    chosen = np.resize(rng.permutation(items.shape[1]), plausible_values)
     parts = []
     for ids, values in reader.chunks():
-        columns = person_columns(ids, values, alpha, beta)
+        columns = person_columns(ids, values, model, items)
         if plausible_values:
-            draws = posterior_draws(values, alpha[chosen], beta[chosen], rng)
+            draws = posterior_draws(values, model, items[:, chosen], rng)
             columns |= {f"pv{number}": column for number, column in enumerate(draws.T, 1)}
         parts.append(pd.DataFrame(columns, copy=False))
     scores = pd.concat(parts, ignore_index=True)
@@ -62,10 +63,10 @@ def score(
 
 
 def person_columns(
-    ids: pd.Index, responses: np.ndarray, alpha: np.ndarray, beta: np.ndarray
+    ids: pd.Index, responses: np.ndarray, model: IrtModel, items: np.ndarray
 ) -> dict[str, Any]:
     n_answered = (responses == responses).sum(axis=1, dtype=np.int32)
-    theta = estimate_columns("theta", imputed_scores(responses, alpha, beta))
+    theta = estimate_columns("theta", eap_scores(responses, model, items))
     return {
         "id": ids,
         **theta,

@@ -26,7 +26,7 @@ FILES = {
     SUMMARY: has_text(rb'"irtstudy_version"', rb'"earlier_runs"'),
     FILE_NAME: has_text(rb'"alpha_draws"'),
     "items.csv": has_columns(
-        r"item(,(\w+),\2_sd,\2_lower,\2_upper){3}"
+        r"item(,(\w+),\2_sd,\2_lower,\2_upper)+"
         ",n_answered,proportion_right,item_rest_correlation,fit_p,fit_rmsd,flags,fit_status"
     ),
     "persons.csv": has_columns(f"{SCORE_COLUMNS},theta_fixed,theta_fixed_sd,fit_status"),
@@ -84,8 +84,8 @@ class Calibration:
         """The draws, labelled by item and person. Without MCMC, they are asymptotic."""
         from arviz_base import from_dict
 
-        vectors = {"alpha": ["item"], "beta": ["item"], "theta": ["person"]}
-        named = {name.removesuffix("_joint"): draws for name, draws in self.fit.draws.items()}
+        vectors = {name: ["item"] for name in self.fit.irt_model.names} | {"theta": ["person"]}
+        named = {{"theta_joint": "theta"}.get(k, k): x for k, x in self.fit.draws.items()}
         groups = {"posterior": {k: x if k in vectors else x[..., 0] for k, x in named.items()}}
         if self.fit.sampler:
             statistics = {_ARVIZ_NAMES.get(k, k): x for k, x in self.fit.sampler.items()}

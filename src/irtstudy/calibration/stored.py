@@ -1,17 +1,21 @@
-"""calibration.json: all that scoring needs. Every later release must open format 1."""
+"""calibration.json: all that scoring needs. Every later release must open format 1.
+
+Format 1 holds 2PL items.
+"""
 
 from pathlib import Path
 from statistics import fmean, mode
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
 from irtstudy.calibration.agreement import ROUNDING, disagreeing
 from irtstudy.errors import InputError
 from irtstudy.estimators.result import Status
 from irtstudy.format_version import read_record
+from irtstudy.models.irt import IrtModel, two_pl_model
 from irtstudy.names import folded
 
 FORMAT_VERSION = 1
@@ -34,6 +38,10 @@ class StoredItem(BaseModel):
     beta_draws: list[float] = []
     # Alpha and beta minus their draws' means, as written. Unlike a hash, it survives rounding.
     offsets: tuple[float, float] | None = None
+
+    def with_numbers(self, values: dict[str, np.ndarray], draws: dict[str, np.ndarray]) -> Self:
+        numbers = values | {f"{name}_draws": drawn for name, drawn in draws.items()}
+        return self.model_copy(update={name: x.tolist() for name, x in numbers.items()})
 
     def measured_offsets(self) -> tuple[float, float] | None:
         if self.alpha is None or self.beta is None:
@@ -89,7 +97,7 @@ class StoredCalibration(BaseModel):
 
     def _edited(self) -> list[str]:
         names = [item.name for item in self.estimated]
-        estimates, draws = (np.array(self.parameters(names, imputed)) for imputed in (False, True))
+        estimates, draws = (self.values(names, imputed) for imputed in (False, True))
         return [
             item.name
             for item, is_suspect in zip(
@@ -98,14 +106,16 @@ class StoredCalibration(BaseModel):
             if (item.has_moved() if item.offsets else is_suspect)
         ]
 
-    def parameters(self, names: list[str], imputed: bool) -> tuple[np.ndarray, np.ndarray]:
-        """Alpha and beta of some estimated items, shaped (imputations or 1, items)."""
+    def model(self, names: list[str]) -> IrtModel:
+        return two_pl_model(len(names))
+
+    def values(self, names: list[str], imputed: bool) -> np.ndarray:
+        """The parameters of some estimated items, shaped (names, imputations or 1, items)."""
         by_name = {item.name: item for item in self.items}
         items = [by_name[name] for name in names]
         if imputed:
-            alpha, beta = [i.alpha_draws for i in items], [i.beta_draws for i in items]
-            return np.array(alpha).T, np.array(beta).T
-        return np.array([[i.alpha for i in items]]), np.array([[i.beta for i in items]])
+            return np.array([[i.alpha_draws for i in items], [i.beta_draws for i in items]]).mT
+        return np.array([[[i.alpha for i in items]], [[i.beta for i in items]]])
 
     def trusted(self) -> Self:
         if self.status != Status.OK:
@@ -123,25 +133,10 @@ def load_calibration(folder: Path) -> StoredCalibration:
             f"{folder} is not a calibration: it has no {FILE_NAME}. "
             "Give the folder that `irtstudy calibrate --out` made."
         )
-    content = read_record(path, FORMAT_VERSION, _FIX)
-    try:
-        stored = StoredCalibration.model_validate(content).trusted()
-        fault = stored.fault()
-    except ValidationError as error:
-        fault = _described(error, content)
-    if fault:
+    stored = read_record(path, StoredCalibration, FORMAT_VERSION, _FIX).trusted()
+    if fault := stored.fault():
         raise InputError(f"{path} is damaged ({fault}). {_FIX}")
     return stored
-
-
-def _described(error: ValidationError, content: dict[str, Any]) -> str:
-    problem = error.errors()[0]
-    match problem["loc"]:
-        case ("items", int(index), field, *_):
-            place = f"item '{content['items'][index].get('name', index + 1)}', {field}"
-        case path:
-            place = ".".join(map(str, path))
-    return f"{place}: {problem['msg']}"
 
 
 def load_items(folder: Path) -> pd.DataFrame:

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from irtstudy.cli import start_lean
 from irtstudy.errors import InputError
-from irtstudy.study.layout import StudyFolder, parse_batch
-from irtstudy.study.lifetime import end_with
+from irtstudy.study.run.lifetime import end_with
+from irtstudy.study.store.layout import StudyFolder, parse_batch
 
 
 def prepare(path: Path, *methods: str) -> None:
-    from irtstudy.study.jobs import try_method
+    from irtstudy.study.run.jobs import try_method
 
     folder = StudyFolder.open(path, "plan.json")
     for method in methods:
@@ -19,14 +19,14 @@ def prepare(path: Path, *methods: str) -> None:
 
 
 def generate(path: Path, cell: str, batch: str) -> None:
-    from irtstudy.study.data_files import write_data
+    from irtstudy.study.run.generation import generate_batch
 
     folder = StudyFolder.open(path, "plan.json")
-    write_data(folder, folder.study.cell(cell), parse_batch(batch))
+    generate_batch(folder, folder.study.cell(cell), parse_batch(batch))
 
 
 def fit(path: Path, cell: str, method: str, batch: str) -> None:
-    from irtstudy.study.jobs import fit_batch
+    from irtstudy.study.run.jobs import fit_batch
 
     folder = StudyFolder.open(path, "plan.json")
     fit_batch(folder, folder.study.cell(cell), folder.study.method(method), parse_batch(batch))
@@ -34,17 +34,17 @@ def fit(path: Path, cell: str, method: str, batch: str) -> None:
 
 def summarise(path: Path) -> None:
     from irtstudy.own_files import remove_own
-    from irtstudy.reporting.study_files import figure_files
-    from irtstudy.study.finish import finish
+    from irtstudy.reporting.study.files import figure_files
+    from irtstudy.study.analysis.finish import finish
 
     remove_own(path, figure_files(path))
     finish(StudyFolder.open(path, "plan.json"))
 
 
 def claims(path: Path) -> None:
+    from irtstudy.study.analysis.results import load_results
+    from irtstudy.study.analysis.tables import write_table
     from irtstudy.study.claims import judge_claims
-    from irtstudy.study.results import load_results
-    from irtstudy.study.tables import write_table
 
     write_table(judge_claims(load_results(path)), path / "tables" / "claims.csv")
 
@@ -53,9 +53,9 @@ def plot(path: Path, gallery: str | None = None) -> None:
     import shutil
 
     from irtstudy.own_files import check_replaceable
-    from irtstudy.reporting.figures import draw_figures
-    from irtstudy.reporting.study_files import figure_files
-    from irtstudy.study.results import load_results
+    from irtstudy.reporting.study.figures import draw_figures
+    from irtstudy.reporting.study.files import figure_files
+    from irtstudy.study.analysis.results import load_results
 
     check_replaceable(path, figure_files(path))
     draw_figures(load_results(path), path / "figures")
@@ -67,8 +67,8 @@ def plot(path: Path, gallery: str | None = None) -> None:
 
 
 def report(path: Path) -> None:
-    from irtstudy.reporting.study_report import write_report
-    from irtstudy.study.results import load_results
+    from irtstudy.reporting.study.report import write_report
+    from irtstudy.study.analysis.results import load_results
 
     write_report(load_results(path), path / "report.html")
 

@@ -55,7 +55,7 @@ def calibrate(
     click.echo(reader.summary)
     result = calibrate_frame(frame, reader, method, settings, seed, cores, progress=True)
 
-    from irtstudy.reporting.calibration_page import write_calibration_report
+    from irtstudy.reporting.calibration.report import write_calibration_report
 
     with output.writing(result.summary()) as folder:
         result.write_files(folder)

@@ -42,10 +42,10 @@ def factor(file: Path, model: str, out: Path, force: bool, **options: Any) -> No
     Writes parameters.csv, summary.json and report.html. If the fit is inadmissible or did not
     converge, the files say so and the exit status is 1.
     """
-    from irtstudy.factor_analysis.fitting import factor as fit_factors
+    from irtstudy.factor_analysis.factor import factor as fit_factors
     from irtstudy.output import write_csv
     from irtstudy.output_folder import OutputFolder
-    from irtstudy.reporting.factor_report import write_factor_report
+    from irtstudy.reporting.factor.report import write_factor_report
 
     output = OutputFolder(out, _FILES, force, omitted=() if options["scores"] else ("scores.csv",))
     output.check(file)

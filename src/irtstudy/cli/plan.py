@@ -37,55 +37,38 @@ def plan(
     cores: int | None,
 ) -> None:
     """Find the smallest number of examinees that reaches a target, by simulation."""
-    from irtstudy.estimators.methods import find_method
-    from irtstudy.reporting.plan_plot import plan_figure
-    from irtstudy.reporting.style import save_figure
-    from irtstudy.study import sample_size as search
-    from irtstudy.study.item_population import population_like
-    from irtstudy.study.results import load_results
+    from irtstudy.reporting.drawing.style import save_figure
+    from irtstudy.reporting.study.plan_plot import plan_figure
+    from irtstudy.study.planning.sample_size import Target, describe, sample_size
+    from irtstudy.study.planning.search import plan_config, search
 
-    target = search.Target.parse(target_text)
-    find_method(method := method.lower())
-    if not (items or like):
-        raise InputError("Give the test's length with --items, or a calibration with --like.")
-    design = (population_like(like) if like else {}) | ({"n_items": items} if items else {})
-    config: dict[str, Any] = {
-        "name": name,
-        "seed": seed,
-        "replications": replications,
-        "design": design,
-        "mcmc": {"chains": 4, "warmup": 500, "iterations": 1000, "thin": 1},
-        "methods": {method: None},
-        "batch_size": 25,  # a round may add one size alone, and should still use several cores
-    }
-    sizes: list[int] = []
-    new = list(search.FIRST_SIZES)
-    while new:
-        design["n_persons"] = sizes = sorted(sizes + new)
+    def run_round(config: dict[str, Any], new: list[int]) -> Path:
         click.echo(f"Simulating {', '.join(map(str, new))} examinees", err=True)
-        folder = _run(config, cores, "summarise")
-        points = search.curve(load_results(folder).performance, target)
-        new = search.next_sizes(points, target)
-    _run(config, cores, "all")
+        return _run(config, cores, "summarise")
 
-    answer = search.sample_size(points, target)
-    title = f"{design['n_items']} items, {method}, {replications} replications"
+    target, method = Target.parse(target_text), method.lower()
+    config = plan_config(name, items, like, method, replications, seed)
+    config, points = search(config, target, run_round)
+    folder = _run(config, cores, "all")
+
+    answer = sample_size(points, target)
+    title = f"{config['design']['n_items']} items, {method}, {replications} replications"
     save_figure(plan_figure(points, target, answer, title), folder / "plan")
     click.echo(f"\n{points.to_string(index=False, float_format='{:.4f}'.format)}\n")
     click.echo(f"Plot: {folder / 'plan.png'}")
     if answer.estimate == float("inf"):
-        raise click.ClickException(search.describe(answer, points, target))
-    click.echo(search.describe(answer, points, target))
+        raise click.ClickException(describe(answer, points, target))
+    click.echo(describe(answer, points, target))
 
 
 def _run(config: dict[str, Any], cores: int | None, rule: str) -> Path:
     import yaml
 
     from irtstudy.atomic import atomic_path
-    from irtstudy.reporting.study_files import study_files
-    from irtstudy.study.layout import study_folder
-    from irtstudy.study.lock import hold_lock
-    from irtstudy.study.resolve import resolve
+    from irtstudy.reporting.study.files import study_files
+    from irtstudy.study.design.resolve import resolve
+    from irtstudy.study.store.layout import study_folder
+    from irtstudy.study.store.lock import hold_lock
 
     resolve(config, Path.cwd())
     folder = study_folder(config["name"])

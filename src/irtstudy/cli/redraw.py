@@ -9,11 +9,11 @@ def redraw(study: Path) -> None:
     """Remake a study's tables, figures and report from its per-fit summaries."""
     from irtstudy.cli import _job
     from irtstudy.own_files import check_replaceable
-    from irtstudy.reporting.study_files import study_files
-    from irtstudy.study.finish import write_tables
-    from irtstudy.study.lock import hold_lock
-    from irtstudy.study.results import load_results
-    from irtstudy.study.summaries import Summaries
+    from irtstudy.reporting.study.files import study_files
+    from irtstudy.study.analysis.finish import write_tables
+    from irtstudy.study.analysis.results import load_results
+    from irtstudy.study.analysis.summaries import Summaries
+    from irtstudy.study.store.lock import hold_lock
 
     record = load_results(study).study
     check_replaceable(study, study_files(study))

@@ -7,7 +7,7 @@ import click
 from irtstudy.own_files import PNG, check_replaceable, has_columns
 
 if TYPE_CHECKING:
-    from irtstudy.study.replay import Replay
+    from irtstudy.study.run.replay import Replay
 
 _FILES = {
     "responses.csv": has_columns(r"item1(,item\d+)*"),
@@ -30,8 +30,8 @@ def replay(study: Path, cell_text: str, replication: int, method: str, engine: s
     The data set, the estimates and plots of the chains go to a folder under replays/.
     The exit status is 1 if the result differs.
     """
-    from irtstudy.study import replay as replaying
-    from irtstudy.study.layout import StudyFolder
+    from irtstudy.study.run import replay as replaying
+    from irtstudy.study.store.layout import StudyFolder
 
     folder = StudyFolder.open(study, "plan.json", "study.json")
     cell = replaying.find_cell(folder.study, cell_text)
@@ -41,8 +41,8 @@ def replay(study: Path, cell_text: str, replication: int, method: str, engine: s
     result = replaying.replay(folder, cell, replication, method, engine)
     _write(result, out)
     _print(result)
-    click.echo(f"\nFiles: {out}\nThe replay is {result.verdict}.")
-    if result.verdict == replaying.Verdict.DIFFERENT:
+    click.echo(f"\nFiles: {out}\nThe replay is {result.agreement}.")
+    if result.agreement == replaying.Agreement.DIFFERENT:
         raise click.ClickException(
             "The code or a library has changed since the study ran (see its study.json), "
             "or the method draws random numbers from outside its `rng`."
@@ -52,7 +52,7 @@ def replay(study: Path, cell_text: str, replication: int, method: str, engine: s
 def _write(result: "Replay", out: Path) -> None:
     import pandas as pd
 
-    from irtstudy.atomic import atomic_path
+    from irtstudy.output import write_csv
 
     responses, fit = result.data.responses, result.outcome.fit
     items = [f"item{index + 1}" for index in range(responses.shape[1])]
@@ -63,15 +63,14 @@ def _write(result: "Replay", out: Path) -> None:
         "estimates": result.estimates(),
     }
     for name, table in tables.items():
-        with atomic_path(out / f"{name}.csv") as temporary:
-            table.to_csv(temporary, index=False)
+        write_csv(table, out / f"{name}.csv", formats={})
     if fit.sampler and fit.draws:
-        from irtstudy.reporting import replay_plots
-        from irtstudy.reporting.style import png_bytes
+        from irtstudy.reporting.drawing.style import png_bytes
+        from irtstudy.reporting.study import replay_plots
 
         (out / "traces.png").write_bytes(png_bytes(replay_plots.traces(fit)))
-        if {"alpha", "tau_alpha"} <= fit.draws.keys():
-            (out / "divergences.png").write_bytes(png_bytes(replay_plots.divergences(fit)))
+        if funnel := replay_plots.divergences(fit):
+            (out / "divergences.png").write_bytes(png_bytes(funnel))
 
 
 def _print(result: "Replay") -> None:

@@ -26,7 +26,7 @@ def run(
     `--config replications=10`.
     """
     from irtstudy.paths import BUNDLE
-    from irtstudy.study.config_file import read_config
+    from irtstudy.study.design.config_file import read_config
 
     path = _find_config(config, BUNDLE / "config")
     read_config(path)  # before Snakemake, whose reader crashes or hangs on some faults

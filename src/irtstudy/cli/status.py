@@ -10,10 +10,10 @@ _STATUSES = ("ok", "not_converged", "inadmissible", "failed")
 @click.argument("study", type=click.Path(exists=True, file_okay=False, path_type=Path))
 def status(study: Path) -> None:
     """Show a study's fits (done, failed, left) and the time left, also during a run."""
-    from irtstudy.study.cost import in_words
-    from irtstudy.study.layout import StudyFolder
-    from irtstudy.study.lock import is_running
-    from irtstudy.study.status import study_status
+    from irtstudy.study.run.cost import in_words
+    from irtstudy.study.run.status import study_status
+    from irtstudy.study.store.layout import StudyFolder
+    from irtstudy.study.store.lock import is_running
 
     folder = StudyFolder.open(study, "plan.json", "study.json")
     methods = study_status(folder)

@@ -3,37 +3,43 @@
 import numpy as np
 
 from irtstudy.estimators.result import Estimate
+from irtstudy.models.irt import IrtModel
 from irtstudy.numerics.positive_definite import cholesky
 
 N_DRAWS = 500
+_COMPLEX_STEP = 1e-30
 
 
-def two_pl_estimates(
-    slope: np.ndarray,
-    intercept: np.ndarray,
+def item_estimates(
+    model: IrtModel,
+    free: np.ndarray,
     covariance: np.ndarray | None,
     seed: np.random.SeedSequence,
 ) -> tuple[dict[str, Estimate], dict[str, np.ndarray]]:
-    """Estimates and draws of alpha and beta, from logit = slope * theta + intercept.
+    """Estimates and draws of the reported parameters, from the free working ones.
 
-    `covariance` is of the slopes, then the intercepts. The draws are normal in those, because a
-    difficulty is far from normal where its slope may be near 0. Its SD is the delta method's.
+    The draws are normal in the working parameters. The SDs are the delta method's.
     """
-    k = len(slope)
     if covariance is None:
-        covariance = np.full((2 * k, 2 * k), np.nan)
-    variance = covariance.diagonal()
-    with np.errstate(divide="ignore", invalid="ignore"):
-        beta = -intercept / slope
-        spread = variance[k:] + 2 * beta * covariance.diagonal(k) + beta**2 * variance[:k]
-        estimates = {
-            "alpha": Estimate.normal(slope, np.sqrt(variance[:k])),
-            "beta": Estimate.normal(beta, np.sqrt(spread) / np.abs(slope)),
-        }
+        covariance = np.full((len(free), len(free)), np.nan)
+    working = model.from_rows(model.table.expand(free))
+    values, sds = model.from_working(working), _delta_sds(model, working, covariance)
+    estimates = {n: Estimate.normal(*x) for n, *x in zip(model.names, values, sds, strict=True)}
     # With fewer persons than parameters a sandwich is singular, and needs the nudge.
-    root = cholesky(covariance + np.diag(1e-9 * variance))
+    root = cholesky(covariance + np.diag(1e-9 * covariance.diagonal()))
     if root is None:
         return estimates, {}
-    noise = np.random.default_rng(seed).standard_normal((1, N_DRAWS, 2 * k)) @ root.T
-    alpha = slope + noise[..., :k]
-    return estimates, {"alpha": alpha, "beta": -(intercept + noise[..., k:]) / alpha}
+    drawn = np.random.default_rng(seed).standard_normal((N_DRAWS, len(free))) @ root.T
+    drawn += free
+    draws = model.from_working(model.from_rows(model.table.expand(drawn)))
+    return estimates, model.by_name(draws[:, None])
+
+
+def _delta_sds(model: IrtModel, working: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+    """An imaginary step gives a derivative that is exact to rounding."""
+    steps = np.eye(len(working))[:, :, None] * (_COMPLEX_STEP * 1j)
+    rows = model.exists.cumsum().reshape(model.exists.shape) - 1
+    own = model.table.expand_covariance(covariance)[rows[:, None], rows]
+    with np.errstate(invalid="ignore", over="ignore"):
+        jacobian = model.from_working(working[:, None] + steps).imag / _COMPLEX_STEP
+        return np.sqrt(np.einsum("nai,abi,nbi->ni", jacobian, own, jacobian))

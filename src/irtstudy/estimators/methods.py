@@ -1,45 +1,66 @@
-"""The registry of built-in methods. Importing it loads no numerical code."""
+"""The registry of built-in methods. Importing it loads neither numba nor SciPy."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from irtstudy.errors import InputError, did_you_mean
 from irtstudy.estimators import settings as s
+from irtstudy.estimators.marginal.scoring import person_scores
 from irtstudy.estimators.result import Fit, Runtime
+from irtstudy.models.irt import IrtModel
+from irtstudy.models.responses import Responses
+
+if TYPE_CHECKING:
+    from irtstudy.estimators.ordinal.tables import PairTables
+    from irtstudy.models.factor import FactorModel
 
 
 @dataclass(frozen=True)
 class Method:
-    # `module:function` in this package, called as function(responses, settings, seed, runtime).
+    # `module:function` in this package, with the arguments of `run_method` after the name.
     function: str
     settings: type[s.Settings]
     # Stored fits are reused until this changes, so raise it whenever the results do.
     revision: int = 1
     suits_adaptive_tests: bool = False
+    # A sampler's usual steps to an iteration, for estimates of cost.
+    leapfrogs: int = 30
+    # The method that samples the same posterior, and stands for this one in figures of accuracy.
+    twin_of: str | None = None
 
     @property
     def is_bayesian(self) -> bool:
         return issubclass(self.settings, s.Bayesian)
 
+    @property
+    def fits_factor_models(self) -> bool:
+        return issubclass(self.settings, s.Factor)
 
+
+_NONCENTERED = partial(Method, "bayes.paper:noncentered", leapfrogs=60)
+_CENTERED = partial(Method, "bayes.paper:centered")
 METHODS = {
-    "noncentered_cauchy": Method("bayesian:noncentered", s.Cauchy),
-    "noncentered_exponential": Method("bayesian:noncentered", s.Exponential),
-    "noncentered_invgamma": Method("bayesian:noncentered", s.InverseGamma),
-    "centered_cauchy": Method("bayesian:centered", s.Cauchy),
-    "centered_exponential": Method("bayesian:centered", s.Exponential),
-    "centered_invgamma": Method("bayesian:centered", s.InverseGamma),
-    "inverse_wishart": Method("bayesian:inverse_wishart", s.InverseWishart),
-    "nonhierarchical": Method("bayesian:nonhierarchical", s.Nonhierarchical),
-    "normal_slopes": Method("normal_slopes:normal_slopes", s.Bayesian, suits_adaptive_tests=True),
-    "ulsmv": Method("limited_information:ulsmv", s.LeastSquares, revision=3),
-    "wlsmv": Method("limited_information:wlsmv", s.LeastSquares, revision=3),
-    "mml": Method("mml:mml", s.Settings, revision=3, suits_adaptive_tests=True),
-    "pairwise": Method("limited_information:pairwise", s.Factor, revision=3),
+    "noncentered_cauchy": _NONCENTERED(s.Cauchy),
+    "noncentered_exponential": _NONCENTERED(s.Exponential),
+    "noncentered_invgamma": _NONCENTERED(s.InverseGamma),
+    "centered_cauchy": _CENTERED(s.Cauchy, twin_of="noncentered_cauchy"),
+    "centered_exponential": _CENTERED(s.Exponential, twin_of="noncentered_exponential"),
+    "centered_invgamma": _CENTERED(s.InverseGamma, twin_of="noncentered_invgamma"),
+    "inverse_wishart": Method("bayes.paper:inverse_wishart", s.InverseWishart),
+    "nonhierarchical": Method("bayes.paper:nonhierarchical", s.Nonhierarchical),
+    "normal_slopes": Method(
+        "bayes.normal_slopes:normal_slopes", s.Bayesian, suits_adaptive_tests=True
+    ),
+    "ulsmv": Method("ordinal.estimators:ulsmv", s.LeastSquares, revision=3),
+    "wlsmv": Method("ordinal.estimators:wlsmv", s.LeastSquares, revision=3),
+    "mml": Method("marginal.mml:mml", s.Settings, revision=3, suits_adaptive_tests=True),
+    "pairwise": Method("ordinal.estimators:pairwise", s.Factor, revision=3),
     "stochastic_pairwise": Method(
-        "limited_information:stochastic_pairwise", s.Stochastic, revision=3
+        "ordinal.estimators:stochastic_pairwise", s.Stochastic, revision=3
     ),
 }
 
@@ -52,15 +73,16 @@ def find_method(name: str) -> Method:
 
 def run_method(
     name: str,
-    responses: np.ndarray,
+    data: "Responses | PairTables",
+    model: "IrtModel | FactorModel",
     settings: s.Settings,
     seed: np.random.SeedSequence,
     runtime: Runtime = Runtime(),  # noqa: B008 (frozen)
 ) -> Fit:
-    """Fit persons x items `responses` (floats, NaN = missing), then score the persons."""
-    from irtstudy.estimators.scoring import person_scores
-
+    """Fit the model and, if it is an item response model, score the persons."""
     module, function = find_method(name).function.split(":")
     estimator = getattr(import_module(f"irtstudy.estimators.{module}"), function)
-    fit: Fit = estimator(responses, settings, seed, runtime)
-    return replace(fit, estimates=fit.estimates | person_scores(responses, fit))
+    fit: Fit = estimator(data, model, settings, seed, runtime)
+    if not isinstance(data, Responses):
+        return fit
+    return replace(fit, estimates=fit.estimates | person_scores(data.values, fit))

@@ -1,14 +1,26 @@
 """The settings of the built-in methods, with the paper's values as defaults."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+# The settings that the first stored fits were known by. Never add to these.
+_IN_EVERY_IDENTITY = {
+    *("chains", "warmup", "iterations", "thin", "adapt_delta", "engine", "sem_engine"),
+    *("log_alpha_sd", "beta_sd", "mu_alpha_sd", "mu_beta_sd", "lkj_eta"),
+    *("df", "scale", "rate", "shape", "pattern", "gamma"),
+}
 
 
 class Settings(BaseModel):
     """Everything but the data and the seed that a method's result depends on."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    def identity(self) -> dict[str, Any]:
+        """What a stored fit is known by. A new setting must leave that alone at its default."""
+        chosen = self.model_dump(mode="json", exclude_defaults=True)
+        return self.model_dump(mode="json", include=_IN_EVERY_IDENTITY) | chosen
 
 
 class Mcmc(Settings):
@@ -74,6 +86,23 @@ class Factor(Settings):
     pattern: list[list[int]] | None = Field(
         None, description="items x factors, 1 for a free loading; without it, the 2PL"
     )
+    # Only `for_own_data` sets these, so no config can.
+    _se: bool = True
+    _is_for_own_data: bool = False
+
+    def for_own_data(self, se: bool) -> Self:
+        """As `irtstudy.factor` fits: by the same rules of admissibility under every estimator."""
+        settings = self.model_copy()
+        settings._se, settings._is_for_own_data = se, True
+        return settings
+
+    @property
+    def se(self) -> bool:
+        return self._se
+
+    @property
+    def is_for_own_data(self) -> bool:
+        return self._is_for_own_data
 
 
 class Stochastic(Factor):

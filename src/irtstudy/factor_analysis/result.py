@@ -3,15 +3,13 @@
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from irtstudy.estimators.ordinal.solution import Solution
 from irtstudy.estimators.ordinal.tables import PairTables
-from irtstudy.estimators.result import Estimate, Status
+from irtstudy.estimators.result import Fit, Status
 from irtstudy.factor_analysis.specification import Specification
 from irtstudy.reading.reader import Summary
 
@@ -66,22 +64,22 @@ class FactorFit:
 
 
 def parameter_table(
-    spec: Specification, tables: PairTables, solution: Solution, label: Callable[[int, int], str]
+    spec: Specification, tables: PairTables, fit: Fit, label: Callable[[int, int], str]
 ) -> pd.DataFrame:
     """`label` names an item's category."""
-    model, items, factors = spec.model, spec.items, spec.factors
-    rows = [
-        (factors[f], "=~", items[i], "") for f, i in zip(model.factors, model.items, strict=True)
-    ]
-    rows += [
-        (factors[f], "~~", factors[g], "") for f, g in zip(model.left, model.right, strict=True)
-    ]
-    rows += [
-        (item, "|", f"t{number}", f"{label(i, below)}|{label(i, above)}")
-        for i, (item, categories) in enumerate(zip(items, tables.categories, strict=True))
-        for number, (below, above) in enumerate(pairwise(categories), 1)
-    ]
-    estimate = Estimate.normal(np.append(solution.structure, solution.thresholds), solution.se)
+    assert fit.model is not None
+    rows = []
+    for name, item, code, _, factor, other in fit.model.table.free_labels.tolist():
+        if name == "loading":
+            rows.append((spec.factors[factor], "=~", spec.items[item], ""))
+        elif name == "correlation":
+            rows.append((spec.factors[factor], "~~", spec.factors[other], ""))
+        else:
+            used = tables.categories[item].tolist()
+            number = used.index(code)
+            between = f"{label(item, used[number - 1])}|{label(item, code)}"
+            rows.append((spec.items[item], "|", f"t{number}", between))
+    estimate = fit.free_parameters()
     table = pd.DataFrame(rows, columns=["lhs", "op", "rhs", "categories"])
     numbers = {
         "est": estimate.value,

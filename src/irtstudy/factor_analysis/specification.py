@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from irtstudy.errors import InputError
-from irtstudy.estimators.ordinal.model import FactorModel
 from irtstudy.factor_analysis.key import read_key
 from irtstudy.factor_analysis.syntax import parse_syntax
+from irtstudy.models.factor import FactorModel
 from irtstudy.names import folded, select
 from irtstudy.text_file import encoding_of, open_text
 

@@ -1,11 +1,10 @@
 """The one place where numba's options and its disk cache are set."""
 
 import hashlib
-import inspect
-import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from types import FunctionType
 from typing import Any, TypeVar
 
 import numba
@@ -26,16 +25,23 @@ _INNER_OPTIONS = _OPTIONS | {"_nrt": False, "no_cpython_wrapper": True, "no_cfun
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code in the user's cache."""
-    # numba notices edits to the function's own file only, so the folder covers what it imports.
-    sources = sorted(_with_imports(Path(inspect.getfile(function))), key=lambda path: path.name)
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
     settings: Any = numba.config
     previous = settings.CACHE_DIR
-    settings.CACHE_DIR = str(cache_folder() / "numba" / digest[:16])
+    settings.CACHE_DIR = str(cache_folder() / "numba" / _sources_digest())
     try:
         return _njit(cache=True, **_OPTIONS)(function)
     finally:
         settings.CACHE_DIR = previous
+
+
+def kernel_with(template: Callable[..., Any], name: str, **parts: Any) -> Any:
+    """A kernel from `template`, with these values for its globals. `name` must be theirs alone.
+
+    A closure would be plainer, but numba never finds one over compiled functions in its cache.
+    """
+    function = FunctionType(template.__code__, template.__globals__ | parts)
+    function.__qualname__ = f"{name}{template.__name__}"
+    return kernel(function)
 
 
 def subroutine(function: Function) -> Function:
@@ -52,7 +58,7 @@ def device(function: Function) -> Function:
 
 
 @cache
-def _with_imports(path: Path) -> frozenset[Path]:
-    imported = re.findall(r"^from irtstudy\.numerics\.(\w+) import", path.read_text("utf-8"), re.M)
-    files = (Path(__file__).with_name(f"{name}.py") for name in imported)
-    return frozenset({path}).union(*map(_with_imports, files))
+def _sources_digest() -> str:
+    """numba notices edits to a kernel's own file only, so the cache's folder covers the rest."""
+    sources = sorted(Path(__file__).parent.rglob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]

@@ -156,6 +156,8 @@ def _binary_exponent(builder: Any, value: Any) -> Any:
 minimum = _lanewise(2, _choice("<"))
 maximum = _lanewise(2, _choice(">"))
 absolute = _lanewise(1, lambda builder, a: _call(builder, "fabs", a))
+# a b + c. Of two products in a sum, the compiler fuses either, as the code around them falls out.
+multiply_add = _lanewise(3, lambda builder, *parts: _call(builder, "fmuladd", *parts))
 # where_negative(x, a, b) is a in the lanes where x < 0, and b in the others.
 where_negative = _lanewise(
     3, lambda builder, x, a, b: builder.select(builder.fcmp_ordered("<", x, x.type(None)), a, b)

@@ -40,7 +40,7 @@ def data_uri(image: "Figure | Path") -> str:
     if isinstance(image, Path):
         png = image.read_bytes()
     else:
-        from irtstudy.reporting.style import png_bytes
+        from irtstudy.reporting.drawing.style import png_bytes
 
         png = png_bytes(image, _SCREEN_DPI)
     return f"data:image/png;base64,{base64.b64encode(png).decode()}"

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from irtstudy.atomic import atomic_path
 from irtstudy.errors import InputError
@@ -85,11 +85,7 @@ class Study(BaseModel):
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        fix = "Delete it and run the study again."
-        try:
-            return cls.model_validate(read_record(path, FORMAT_VERSION, fix))
-        except ValidationError as error:
-            raise InputError(f"{path} is damaged. {fix}") from error
+        return read_record(path, cls, FORMAT_VERSION, "Delete it and run the study again.")
 
     def write(self, path: Path) -> None:
         with atomic_path(path) as temporary:

@@ -6,11 +6,11 @@ from scipy.stats import multivariate_normal
 from irtstudy.estimators.ordinal import stochastic
 from irtstudy.estimators.ordinal.least_squares import fit_least_squares
 from irtstudy.estimators.ordinal.likelihood import PairwiseLikelihood
-from irtstudy.estimators.ordinal.model import FactorModel
 from irtstudy.estimators.ordinal.pairwise import fit_pairwise
 from irtstudy.estimators.ordinal.stochastic import fit_stochastic
 from irtstudy.estimators.ordinal.tables import PairTables, as_bytes
 from irtstudy.estimators.result import Runtime, Status
+from irtstudy.models.factor import FactorModel
 from tests.estimators.factor_data import (
     LOADINGS,
     PHI,

@@ -8,8 +8,8 @@ covariance. An influence depends on two answers only, and is kept as a slots x s
 import numpy as np
 
 from irtstudy.estimators.ordinal.tables import PairTables
-from irtstudy.numerics.pair_likelihood import pair_likelihood
-from irtstudy.numerics.polychoric import cell_scores, polychorics
+from irtstudy.numerics.ordinal.pair_likelihood import pair_likelihood
+from irtstudy.numerics.ordinal.polychoric import cell_scores, polychorics
 
 PERFECT = 0.99
 # Copies are e^5 times likelier at their own correlation than at one that distinct items can have.

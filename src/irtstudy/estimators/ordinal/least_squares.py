@@ -7,19 +7,19 @@ import numpy as np
 from scipy import optimize, sparse
 from scipy.special import chdtrc
 
+from irtstudy.estimators.faults import NOT_CONVERGED, SINGULAR
 from irtstudy.estimators.ordinal import correlations
-from irtstudy.estimators.ordinal.model import FactorModel
 from irtstudy.estimators.ordinal.solution import (
     BOUNDARY,
-    NOT_CONVERGED,
-    SINGULAR,
     Solution,
     improper,
     perfect_pairs,
+    trace_of,
 )
 from irtstudy.estimators.ordinal.tables import PairTables
 from irtstudy.estimators.result import Runtime
-from irtstudy.numerics.pair_counts import look_up
+from irtstudy.models.factor import FactorModel
+from irtstudy.numerics.ordinal.pair_counts import look_up
 from irtstudy.numerics.positive_definite import inverse
 
 # The test's cost is persons x pairs x the smaller of the two; past this it is left out.
@@ -77,7 +77,8 @@ def fit_least_squares(
         if traces is not None and df > 0:
             scaled = df + (chisq - traces[0]) * np.sqrt(df / traces[1])
             diagnostics |= {"chisq_scaled": float(scaled), "p_value": float(chdtrc(df, scaled))}
-    trace = np.column_stack([np.arange(len(losses)) + 1, np.array(losses) - min(losses)])
+    steps = np.column_stack([np.arange(len(losses)) + 1, np.array(losses) - min(losses)])
+    trace = trace_of(steps, "evaluations of the loss", "loss above its minimum")
     return Solution(structure, tables.thresholds, covariance, fault, diagnostics, trace)
 
 

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from irtstudy.estimators.ordinal.model import FactorModel
 from irtstudy.estimators.ordinal.tables import PairTables
 from irtstudy.estimators.ordinal.threads import in_threads
 from irtstudy.estimators.result import Runtime
-from irtstudy.numerics.pair_counts import look_up, sum_by_cut
-from irtstudy.numerics.pair_likelihood import pair_likelihood
-from irtstudy.numerics.polychoric import cell_scores
+from irtstudy.models.factor import FactorModel
+from irtstudy.numerics.ordinal.pair_counts import look_up, sum_by_cut
+from irtstudy.numerics.ordinal.pair_likelihood import pair_likelihood
+from irtstudy.numerics.ordinal.polychoric import cell_scores
 from irtstudy.numerics.positive_definite import cholesky
 
 _PERSONS_PER_TASK = 4096

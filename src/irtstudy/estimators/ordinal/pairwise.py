@@ -7,11 +7,12 @@ until it no longer moves an interior maximum, and leads to the best point of the
 import numpy as np
 from scipy.linalg import cho_solve
 
+from irtstudy.estimators.faults import NOT_CONVERGED, SINGULAR
 from irtstudy.estimators.ordinal.likelihood import PairwiseLikelihood
-from irtstudy.estimators.ordinal.model import FactorModel
-from irtstudy.estimators.ordinal.solution import NOT_CONVERGED, SINGULAR, Solution, improper
+from irtstudy.estimators.ordinal.solution import Solution, improper, trace_of
 from irtstudy.estimators.ordinal.tables import PairTables
 from irtstudy.estimators.result import Runtime
+from irtstudy.models.factor import FactorModel
 from irtstudy.numerics.positive_definite import cholesky, inverse
 
 # The barrier's weight for each person, stage by stage.
@@ -70,7 +71,8 @@ def fit_pairwise(
     if se and bread is not None and not fault:
         covariance = likelihood.covariance(theta, bread, runtime)
     diagnostics = {"log_likelihood": value, "pairs_evaluated": passes * len(tables.pairs)}
-    return Solution(structure, thresholds, covariance, fault, diagnostics, np.array(trace))
+    steps = trace_of(trace, "pairs evaluated", "Newton decrement")
+    return Solution(structure, thresholds, covariance, fault, diagnostics, steps)
 
 
 def _newton_step(information: np.ndarray, gradient: np.ndarray) -> np.ndarray:

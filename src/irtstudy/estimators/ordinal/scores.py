@@ -3,11 +3,10 @@
 import numpy as np
 from scipy.special import ndtr
 
-from irtstudy.estimators.ordinal.model import FactorModel
-from irtstudy.estimators.ordinal.solution import Solution
 from irtstudy.estimators.ordinal.tables import PairTables
 from irtstudy.estimators.ordinal.threads import in_threads
 from irtstudy.estimators.result import Runtime
+from irtstudy.models.factor import FactorModel
 
 _PERSONS_PER_TASK = 512
 # In residual SDs. It stands for an infinite cut, and the normal's tail has not underflowed there.
@@ -15,13 +14,14 @@ _FAR = 35.0
 
 
 def factor_scores(
-    tables: PairTables, model: FactorModel, solution: Solution, runtime: Runtime
+    tables: PairTables, model: FactorModel, free: np.ndarray, runtime: Runtime
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Modes and SDs (from the curvature there) as persons x factors, and answers by person."""
-    loadings, phi = model.matrices(solution.structure)
-    residual_sd = np.sqrt(1 - model.implied(solution.structure).diagonal())
+    structure, thresholds = np.split(free, [model.size])
+    loadings, phi = model.matrices(structure)
+    residual_sd = np.sqrt(1 - model.implied(structure).diagonal())
     slopes, precision = loadings / residual_sd[:, None], np.linalg.inv(phi)
-    cuts = tables.cuts(solution.thresholds)[:, 0] / residual_sd[tables.item_of_slot]
+    cuts = tables.cuts(thresholds)[:, 0] / residual_sd[tables.item_of_slot]
     # A missing answer lies anywhere.
     lower = np.where(tables.is_answer, cuts, -np.inf)
     upper = np.where(tables.is_answer, np.roll(cuts, -1), np.inf)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import semopy
 
-from irtstudy.estimators.ordinal.model import FactorModel
+from irtstudy.models.factor import FactorModel
 
 
 class _WeightedModel(semopy.Model):

@@ -11,12 +11,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from irtstudy.estimators.faults import NOT_CONVERGED, SINGULAR
 from irtstudy.estimators.ordinal.correlations import threshold_influence
 from irtstudy.estimators.ordinal.likelihood import PairwiseLikelihood
-from irtstudy.estimators.ordinal.model import FactorModel
-from irtstudy.estimators.ordinal.solution import NOT_CONVERGED, SINGULAR, Solution, improper
+from irtstudy.estimators.ordinal.solution import Solution, improper, trace_of
 from irtstudy.estimators.ordinal.tables import PairTables
 from irtstudy.estimators.result import Runtime
+from irtstudy.models.factor import FactorModel
 from irtstudy.numerics.positive_definite import inverse
 
 # The run ends when each kind of parameter is this near the maximum, in standard errors (RMS).
@@ -104,7 +105,8 @@ def fit_stochastic(
         "steps": steps_per_round * len(rounds),
         "optimisation_error": float(error),
     }
-    return Solution(structure, thresholds, covariance, fault, diagnostics, np.array(trace))
+    steps = trace_of(trace, "pairs evaluated", "optimisation error in standard errors")
+    return Solution(structure, thresholds, covariance, fault, diagnostics, steps)
 
 
 def _preconditioner(

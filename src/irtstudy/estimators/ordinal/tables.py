@@ -7,8 +7,9 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from irtstudy.errors import InputError
-from irtstudy.numerics.pair_counts import add_counts, mark_seen, to_slots
-from irtstudy.numerics.polychoric import MOST_CATEGORIES
+from irtstudy.numerics.ordinal.pair_counts import add_counts, mark_seen, to_slots
+from irtstudy.numerics.ordinal.polychoric import MOST_CATEGORIES
+from irtstudy.numerics.starts import first_order_correlations
 
 # An answer is kept in one signed byte, and this value stands for a missing one.
 MISSING = 127
@@ -124,5 +125,5 @@ class PairTables:
         """Polychoric correlations to first order in rho, for starting values."""
         means, kept = self.normal_scores
         products = self.sum_by_pair(self.counts * np.outer(means, means))
-        first_order = products / np.maximum(self.n_together, 1) / np.outer(kept, kept)
-        return self.as_matrix(self.at_pairs(first_order).clip(-0.9, 0.9))
+        first_order = first_order_correlations(products, self.n_together, kept)
+        return self.as_matrix(self.at_pairs(first_order))

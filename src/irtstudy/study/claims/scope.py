@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from irtstudy.estimators.methods import METHODS
-from irtstudy.estimators.settings import Mcmc
+from irtstudy.estimators.settings import InverseGamma, Mcmc
 from irtstudy.study.claims.criteria import Expectation, Quantity
 from irtstudy.study.record import Study
 
@@ -78,7 +78,7 @@ class Scope:
 
 def _is_the_papers(settings: dict[str, Any], reading: dict[str, float]) -> bool:
     name = settings["use"]
-    if name not in METHODS or (reading and not name.endswith("invgamma")):
+    if name not in METHODS or (reading and METHODS[name].settings is not InverseGamma):
         return False
     paper = METHODS[name].settings(**reading).model_dump(exclude=_COMPUTATION)
     return all(settings.get(key, value) == value for key, value in paper.items())

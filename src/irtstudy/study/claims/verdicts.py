@@ -13,7 +13,7 @@ from irtstudy.study.claims.evidence import Evidence, Measured, pool
 from irtstudy.study.claims.scope import Scope
 
 if TYPE_CHECKING:
-    from irtstudy.study.results import Results
+    from irtstudy.study.analysis.results import Results
 
 _TAIL = 0.025
 

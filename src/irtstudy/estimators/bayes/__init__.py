@@ -1,0 +1,1 @@
+"""The Bayesian methods: priors, the two engines, and summaries of draws."""

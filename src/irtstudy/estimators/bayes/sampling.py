@@ -1,0 +1,19 @@
+"""What the two engines of the Bayesian methods have in common."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Sample(NamedTuple):
+    draws: dict[str, np.ndarray]  # by parameter, shaped (chains, draws, length)
+    sampler: dict[str, np.ndarray]  # by statistic, shaped (chains, draws)
+
+
+class SamplingError(RuntimeError):
+    """A chain did not finish. The message is the reason of the failed fit."""
+
+
+# Of the paper's hierarchy.
+SPREADS = ("tau_alpha", "tau_beta")
+HYPERPARAMETERS = ("mu_alpha", "mu_beta", *SPREADS, "rho")

@@ -1,0 +1,91 @@
+"""The reference engine: Stan programs, through cmdstanpy."""
+
+import errno
+import logging
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from irtstudy.estimators.bayes.sampling import Sample, SamplingError
+from irtstudy.estimators.bayes.stan_compiler import compile_program
+from irtstudy.estimators.result import Runtime
+from irtstudy.estimators.settings import Mcmc
+from irtstudy.paths import BUNDLE
+from irtstudy.toolchains import find_cmdstan
+
+_STATISTICS = {
+    "divergent": "divergent__",
+    "step_size": "stepsize__",
+    "leapfrogs": "n_leapfrog__",
+    "depth": "treedepth__",
+    "acceptance": "accept_stat__",
+    "energy": "energy__",
+}
+
+
+def built_in_executable(name: str) -> Path:
+    return compile_program(BUNDLE / "stan" / f"{name}.stan", "--O1")
+
+
+def response_data(responses: np.ndarray) -> dict[str, Any]:
+    """The data of stan/include/responses.stan."""
+    observed = ~np.isnan(responses.T)
+    return {
+        "n_persons": responses.shape[0],
+        "n_items": responses.shape[1],
+        "n_answers": observed.sum(axis=1),
+        "person": np.nonzero(observed)[1] + 1,
+        "y": responses.T[observed].astype(int),
+    }
+
+
+def stan_model(executable: Path) -> Any:
+    import cmdstanpy
+
+    cmdstanpy.set_cmdstan_path(str(find_cmdstan()))
+    cmdstanpy.utils.get_logger().setLevel(logging.CRITICAL)  # the fit's status says it all
+    return cmdstanpy.CmdStanModel(exe_file=executable)
+
+
+def sample(
+    executable: Path,
+    data: dict[str, Any],
+    mcmc: Mcmc,
+    seed: np.random.SeedSequence,
+    runtime: Runtime,
+) -> Sample:
+    """Sample any program. `mu` and `tau` are split in two, and `theta` becomes `theta_joint`."""
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            fit = stan_model(executable).sample(
+                data,
+                chains=mcmc.chains,
+                parallel_chains=runtime.cores,
+                seed=int(seed.generate_state(1)[0] >> 1),
+                iter_warmup=mcmc.warmup,
+                iter_sampling=mcmc.iterations,
+                thin=mcmc.thin,
+                adapt_delta=mcmc.adapt_delta,
+                output_dir=folder,
+                show_progress=False,
+            )
+            variables, statistics = fit.stan_variables(), fit.method_variables()
+        except (RuntimeError, ValueError) as error:
+            # CmdStan does not notice a full disk, which is no fault of the method.
+            if shutil.disk_usage(folder).free < 1_000_000:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), folder) from error
+            raise SamplingError(f"a chain failed: {error}") from error
+    runtime.progress(1.0)
+
+    shape = (mcmc.chains, mcmc.kept, -1)
+    draws = {name: x.reshape(shape) for name, x in variables.items() if x.size}
+    if "theta" in draws:
+        draws["theta_joint"] = draws.pop("theta")
+    for name in ("mu", "tau"):
+        if name in draws and draws[name].shape[2] == 2:
+            draws[f"{name}_alpha"], draws[f"{name}_beta"] = np.split(draws.pop(name), 2, axis=2)
+    return Sample(draws, {name: statistics[column].T for name, column in _STATISTICS.items()})

@@ -1,0 +1,1 @@
+"""What is fitted: responses, parameters, items, populations. Nothing here estimates."""

@@ -1,0 +1,201 @@
+"""An item response model: blocks of items that each have a family, a population, and a table.
+
+Parameter values are arrays shaped (names, ..., items), with NaN where an item lacks a name. A
+result by category has as many as the largest item, and 0 for those that an item lacks.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, reduce
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from irtstudy.models.items.family import ItemFamily
+from irtstudy.models.items.two_pl import TWO_PL
+from irtstudy.models.parameters import ParameterTable, labels
+from irtstudy.models.population import STANDARD, Population
+
+
+class Block(NamedTuple):
+    family: ItemFamily
+    items: np.ndarray
+    # Where the family's parameters are among the model's names.
+    rows: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class IrtModel:
+    blocks: tuple[Block, ...]
+    population: Population
+    # Every family's parameters. The first is the slope.
+    names: tuple[str, ...]
+    # Names x items: which parameters exist. The table has a row for each, in this order.
+    exists: np.ndarray
+    table: ParameterTable
+
+    @classmethod
+    def of(cls, families: Sequence[ItemFamily], population: Population = STANDARD) -> Self:
+        """From each item's family, with every parameter free."""
+        distinct = list(dict.fromkeys(families))
+        names = tuple(dict.fromkeys(name for family in distinct for name in family.names))
+        kinds = np.array([distinct.index(family) for family in families])
+        blocks = tuple(
+            Block(f, np.flatnonzero(kinds == kind), np.array([names.index(n) for n in f.names]))
+            for kind, f in enumerate(distinct)
+        )
+        exists = np.zeros((len(names), len(families)), bool)
+        for block in blocks:
+            exists[np.ix_(block.rows, block.items)] = True
+        rows = (labels(n, item=np.flatnonzero(has)) for n, has in zip(names, exists, strict=True))
+        return cls(blocks, population, names, exists, ParameterTable.all_free(*rows))
+
+    @property
+    def n_items(self) -> int:
+        return self.exists.shape[1]
+
+    @property
+    def title(self) -> str:
+        titles = dict.fromkeys(block.family.title for block in self.blocks)
+        return f"{' and '.join(titles)} model".capitalize()
+
+    @property
+    def slope(self) -> str:
+        return self.names[0]
+
+    @property
+    def location(self) -> str:
+        return self.blocks[0].family.location
+
+    @property
+    def is_two_pl(self) -> bool:
+        return len(self.blocks) == 1 and self.blocks[0].family == TWO_PL
+
+    @cached_property
+    def n_categories(self) -> np.ndarray:
+        counts = np.empty(self.n_items, int)
+        for block in self.blocks:
+            counts[block.items] = block.family.n_categories
+        return counts
+
+    @cached_property
+    def is_intercept(self) -> np.ndarray:
+        """Names x items, of the working parameters."""
+        mask = np.zeros_like(self.exists)
+        for family, items, rows in self.blocks:
+            mask[np.ix_(rows[1 : 1 + len(family.intercepts)], items)] = True
+        return mask
+
+    @property
+    def intercepts(self) -> dict[str, int]:
+        """Where each lies among the working parameters."""
+        return {
+            name: int(row)
+            for family, _, rows in self.blocks
+            for name, row in zip(family.intercepts, rows[1:], strict=False)
+        }
+
+    def stack(self, by_name: Mapping[str, np.ndarray]) -> np.ndarray:
+        return np.array([by_name[name] for name in self.names])
+
+    def by_name(self, values: np.ndarray) -> dict[str, np.ndarray]:
+        return dict(zip(self.names, values, strict=True))
+
+    def from_rows(self, rows: np.ndarray) -> np.ndarray:
+        """Values from the table's rows, as a vector or as sets x rows."""
+        if len(self.blocks) == 1:
+            return rows.reshape(*rows.shape[:-1], *self.exists.shape).swapaxes(0, -2)
+        values = np.full((*rows.shape[:-1], *self.exists.shape), np.nan)
+        values[..., self.exists] = rows
+        return values.swapaxes(0, -2)
+
+    def is_known(self, values: np.ndarray) -> np.ndarray:
+        """For each item, whether all of its values, shaped (names, items), are finite."""
+        return (np.isfinite(values) | ~self.exists).all(axis=0)
+
+    # Each of these asks the families. See `ItemFamily` for what they give.
+
+    def log_probabilities(self, values: np.ndarray, theta: np.ndarray) -> np.ndarray:
+        return self._by_category(lambda family, own: family.log_probabilities(own, theta), values)
+
+    def at_least(self, values: np.ndarray, theta: np.ndarray) -> np.ndarray:
+        return self._by_category(lambda family, own: family.at_least(own, theta), values)
+
+    def information(self, values: np.ndarray, theta: np.ndarray) -> np.ndarray:
+        return self._by_category(lambda f, own: f.information(own, theta)[None], values)[0]
+
+    def peak_information(self, values: np.ndarray) -> np.ndarray:
+        return self._by_category(lambda family, own: family.peak_information(own)[None], values)[0]
+
+    def weights(self, values: np.ndarray) -> np.ndarray | None:
+        """None unless every family has them."""
+        parts = [block.family.weights(self._own(block, values)) for block in self.blocks]
+        found = [part for part in parts if part is not None]
+        return self._joined(found) if len(found) == len(parts) else None
+
+    def tamed(self, values: np.ndarray) -> np.ndarray:
+        return self._by_name([b.family.tamed(self._own(b, values)) for b in self.blocks])
+
+    def to_working(self, values: np.ndarray) -> np.ndarray:
+        return self._by_name([b.family.to_working(self._own(b, values)) for b in self.blocks])
+
+    def from_working(self, working: np.ndarray) -> np.ndarray:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            parts = [b.family.from_working(self._own(b, working)) for b in self.blocks]
+        return self._by_name(parts)
+
+    def start(self, slope: np.ndarray, intercepts: np.ndarray) -> np.ndarray:
+        return self._by_name(
+            [
+                family.start(slope[items], intercepts[: family.n_categories - 1, items])
+                for family, items, _ in self.blocks
+            ]
+        )
+
+    def expected_scores(self, values: np.ndarray, theta: np.ndarray) -> np.ndarray:
+        return reduce(np.add, self.at_least(values, theta))
+
+    def _own(self, block: Block, values: np.ndarray) -> np.ndarray:
+        return values if len(self.blocks) == 1 else values[block.rows][..., block.items]
+
+    def _by_category(
+        self, ask: Callable[[ItemFamily, np.ndarray], np.ndarray], values: np.ndarray
+    ) -> np.ndarray:
+        return self._joined([ask(block.family, self._own(block, values)) for block in self.blocks])
+
+    def _joined(self, parts: list[np.ndarray]) -> np.ndarray:
+        if len(parts) == 1:
+            return parts[0]
+        shape = max(map(len, parts)), *parts[0].shape[1:-1], self.n_items
+        result = np.zeros(shape, parts[0].dtype)
+        for block, part in zip(self.blocks, parts, strict=True):
+            result[: len(part), ..., block.items] = part
+        return result
+
+    def _by_name(self, parts: list[np.ndarray]) -> np.ndarray:
+        if len(parts) == 1:
+            return parts[0]
+        shape = len(self.names), *parts[0].shape[1:-1], self.n_items
+        result = np.full(shape, np.nan, parts[0].dtype)
+        for block, part in zip(self.blocks, parts, strict=True):
+            for row, one in zip(block.rows, part, strict=True):
+                result[row][..., block.items] = one
+        return result
+
+
+@cache
+def two_pl_model(n_items: int) -> IrtModel:
+    return IrtModel.of([TWO_PL] * n_items)
+
+
+def draw_answers(at_least: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """From the chances that `IrtModel.at_least` gives, in their precision."""
+    uniform = rng.random(at_least.shape[1:], at_least.dtype)
+    return reduce(np.add, (uniform < at_least).astype(at_least.dtype))
+
+
+def score_moments(at_least: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and variance of the answers with these chances."""
+    mean = reduce(np.add, at_least)
+    terms = (chance * (2 * code + 1 - mean) for code, chance in enumerate(at_least))
+    return mean, reduce(np.add, terms)

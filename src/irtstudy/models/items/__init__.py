@@ -1,0 +1,1 @@
+"""The item families, one a module."""

@@ -1,0 +1,1 @@
+"""The likelihood of two-parameter logistic items."""

@@ -1,0 +1,1 @@
+"""Stan's sampler, for any log density."""

@@ -1,0 +1,1 @@
+"""Kernels on the two-way tables of pairs of ordinal items."""

@@ -1,0 +1,1 @@
+"""A calibration's figures and report."""

@@ -1,0 +1,1 @@
+"""What figures are built from: style, wording, sheets of panels and series."""

@@ -1,0 +1,1 @@
+"""A factor model's report."""

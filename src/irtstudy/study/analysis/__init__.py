@@ -1,0 +1,1 @@
+"""From stored fits to summaries, measures and tables."""

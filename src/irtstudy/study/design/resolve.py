@@ -1,0 +1,183 @@
+"""From a config to a `Study`: every check that can be made before a job starts."""
+
+import itertools
+import math
+import os
+import re
+from contextlib import chdir
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from irtstudy.errors import InputError
+from irtstudy.estimators.methods import METHODS, find_method
+from irtstudy.estimators.settings import Settings
+from irtstudy.study.analysis.columns import RESERVED_COLUMNS
+from irtstudy.study.dataset import DataSet
+from irtstudy.study.design.built_ins import built_in_settings
+from irtstudy.study.design.config import Config
+from irtstudy.study.generators.registry import GENERATORS, find_generator, generate
+from irtstudy.study.record import Cell, Study, StudyMethod, fingerprint
+from irtstudy.study.store.layout import study_folder
+from irtstudy.study.user_code.functions import arguments_model, load_function
+from irtstudy.study.user_code.methods import REVISION, StanProgram
+from irtstudy.study.user_code.source import code_hash, named_files, source_of
+from irtstudy.validation import respelled, spelled, validate
+
+MAX_CELLS = 1_000
+MAX_FITS = 1_000_000
+MAX_RESPONSES = 20_000_000
+
+_SIZES = ("n_persons", "n_items")
+
+
+def resolve(raw: object, folder: Path) -> Study:
+    """Check a config whose relative paths start from `folder`, and fill in its defaults."""
+    config = validate(Config, raw)
+    config = config.model_copy(update={"generator": spelled(config.generator, GENERATORS)})
+    folder = folder.resolve()
+    model = arguments_model(find_generator(config.generator, folder), ("rng",))
+    design = respelled(config.design, model.model_fields)
+    design = {key: _levels(key, value) for key, value in design.items()}
+    _check_size(math.prod(map(len, design.values())), config)
+    factors = [key for key in _SIZES if key in model.model_fields or key in design]
+    factors += [key for key in design if len(design[key]) > 1 and key not in factors]
+    factors = factors or list(_SIZES)  # figures need something to run along
+    if clashes := RESERVED_COLUMNS.intersection(factors):
+        raise InputError(f"design.{min(clashes)}: the tables use this name. Rename the argument.")
+    crossed = (dict(zip(design, row, strict=True)) for row in itertools.product(*design.values()))
+    cells = [_cell(values, factors, model, config, folder) for values in crossed]
+    _check_distinct(cells)
+    _give_each_factor_one_type(cells)
+    trial = generate(config.generator, cells[0].arguments, np.random.SeedSequence(0), folder)
+    methods = {label: _method(label, config, folder, trial) for label in config.methods}
+
+    defaults = {key: [f.default] for key, f in model.model_fields.items() if not f.is_required()}
+    resolved = config.model_dump(mode="json") | {
+        "design": defaults | design | {key: _seen(cells, key) for key in factors},
+        "methods": {label: {"use": m.use} | m.settings for label, m in methods.items()},
+    }
+    own_code = [m.use for m in methods.values() if not m.is_built_in]
+    own_code += [] if config.generator in GENERATORS else [config.generator]
+    code_folder = os.path.relpath(folder, study_folder(config.name).resolve())
+    study = Study(
+        config=resolved,
+        cells=cells,
+        methods=methods,
+        code_folder=code_folder if own_code else ".",
+        provenance={"code": {reference: code_hash(reference, folder) for reference in own_code}},
+    )
+    return Study.model_validate_json(study.model_dump_json(fallback=repr))
+
+
+def _levels(key: str, value: Any) -> list[Any]:
+    if value == []:
+        raise InputError(f"design.{key}: the list is empty.")
+    return value if isinstance(value, list) else [value]
+
+
+def _check_size(n_cells: int, config: Config) -> None:
+    n_fits = n_cells * len(config.methods) * config.replications
+    for count, limit, what in ((n_cells, MAX_CELLS, "cells"), (n_fits, MAX_FITS, "fits")):
+        if count > limit:
+            raise InputError(
+                f"The study has {count:,} {what}, and the limit is {limit:,}. Split it in parts."
+            )
+
+
+def _cell(
+    values: dict[str, Any], factors: list[str], model: type[BaseModel], config: Config, folder: Path
+) -> Cell:
+    with chdir(folder):
+        checked = validate(model, values, "design")
+    # Leaving defaults out keeps the data sets the same when a generator gains an argument.
+    arguments = checked.model_dump(mode="json", exclude_defaults=True)
+    complete = dict(checked)
+    if math.prod(n for key in _SIZES if isinstance(n := complete.get(key), int)) > MAX_RESPONSES:
+        raise InputError(f"design: n_persons x n_items is past the limit of {MAX_RESPONSES:,}.")
+    try:
+        trial = generate(config.generator, arguments, np.random.SeedSequence(0), folder)
+    except InputError as error:
+        raise InputError(f"design {values}: {error}") from error
+    n_persons, n_items = trial.responses.shape
+    sizes = {"n_persons": n_persons, "n_items": n_items}
+    levels = {
+        key: level if isinstance(level := complete.get(key), int | float | str) else values.get(key)
+        for key in factors
+    }
+    levels |= {key: size for key, size in sizes.items() if levels.get(key, 0) is None}
+
+    stream = fingerprint(config.seed, config.generator, arguments)
+    if config.generator in GENERATORS:
+        version: Any = GENERATORS[config.generator].revision
+    else:
+        version = [source_of(config.generator, folder), named_files(arguments.values(), folder)]
+    key = f"n{n_persons}-k{n_items}-{fingerprint(stream, version)}"
+    return Cell(
+        key=key, levels=levels, arguments=arguments, stream=stream, shape=(n_persons, n_items)
+    )
+
+
+def _check_distinct(cells: list[Cell]) -> None:
+    seen = set()
+    for cell in cells:
+        if cell.key in seen:
+            raise InputError(f"design: the cell {cell} occurs twice. Remove the repeated value.")
+        seen.add(cell.key)
+
+
+def _give_each_factor_one_type(cells: list[Cell]) -> None:
+    for factor in cells[0].levels:
+        types = {type(cell.levels[factor]) for cell in cells}
+        if types not in ({int}, {bool}):
+            convert = float if types <= {int, float} else str
+            for cell in cells:
+                cell.levels[factor] = convert(cell.levels[factor])
+
+
+def _seen(cells: list[Cell], factor: str) -> list[Any]:
+    return list(dict.fromkeys(cell.levels[factor] for cell in cells))
+
+
+def _method(label: str, config: Config, folder: Path, trial: DataSet) -> StudyMethod:
+    own = respelled(config.methods[label] or {}, ["use"])
+    use, place = spelled(str(own.pop("use", label)), METHODS), f"methods.{label}"
+    try:
+        kind, model, version = _look_up(use, folder)
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from error
+    shared = config.mcmc.model_dump() | {"engine": config.engine, "sem_engine": config.sem_engine}
+    inherited = {key: value for key, value in shared.items() if key in model.model_fields}
+    chosen = inherited | respelled(own, model.model_fields)
+    # A function may require what the generator gives with each data set.
+    given = (
+        (trial.given.keys() & model.model_fields) - chosen.keys() if kind == "function" else set()
+    )
+    with chdir(folder):
+        checked = validate(model, chosen | {key: trial.given[key] for key in given}, place)
+    # A function's defaults are part of its source, and need not be JSON.
+    settings = checked.model_dump(mode="json", exclude=given, exclude_unset=kind == "function")
+    if kind in ("function", "stan"):
+        version = [version, named_files(settings.values(), folder), config.time_limit, REVISION]
+    name = re.sub(r"\W", "_", Path(use).name)
+    identity = checked.identity() if isinstance(checked, Settings) else settings
+    key = f"{name}-{fingerprint(use, identity, version, config.keep_draws)}"
+    method = StudyMethod(key=key, kind=kind, use=use, settings=settings)
+    if method.is_built_in:
+        built_in_settings(method, trial)
+    return method
+
+
+def _look_up(use: str, folder: Path) -> tuple[Any, type[BaseModel], Any]:
+    """A method's kind, the model of its settings, and what stands for its code."""
+    if use.endswith(".stan"):
+        if not (folder / use).is_file():
+            raise InputError(f"There is no file {folder / use}.")
+        return "stan", StanProgram, source_of(use, folder)
+    if ":" in use:
+        model = arguments_model(load_function(use, folder), ("responses", "rng"))
+        return "function", model, source_of(use, folder)
+    method = find_method(use.lower())
+    return "bayesian" if method.is_bayesian else "frequentist", method.settings, method.revision

@@ -1,0 +1,1 @@
+"""Finding the sample size that reaches a target."""

@@ -1,0 +1,1 @@
+"""Scheduling and doing the jobs that generate and fit."""

@@ -1,0 +1,108 @@
+"""One fit of one data set, with whatever goes wrong turned into a counted failure."""
+
+import errno
+import resource
+import traceback
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from irtstudy.errors import InputError
+from irtstudy.estimators.methods import run_method
+from irtstudy.estimators.result import Fit, Status
+from irtstudy.study.analysis.columns import RESERVED_COLUMNS
+from irtstudy.study.dataset import DataSet
+from irtstudy.study.design.built_ins import problem_of
+from irtstudy.study.record import StudyMethod
+from irtstudy.study.run.matching import true_values
+from irtstudy.study.run.thresholds import with_matched_thresholds
+from irtstudy.study.store.fit_files import FitRow
+from irtstudy.study.user_code.methods import run_function, run_stan
+
+
+@dataclass(frozen=True)
+class Outcome:
+    fit: Fit
+    seconds: float
+    traceback: str = ""
+    timed_out: bool = False
+
+
+def attempt(
+    method: StudyMethod, data: DataSet, seed: np.random.SeedSequence, code_folder: Path
+) -> Outcome:
+    start = _cpu_seconds()
+    try:
+        fit = _checked(_run(method, data, seed, code_folder), data)
+    except (Exception, SystemExit) as error:
+        if _is_fault_of_the_machine(error, method):
+            raise
+        first_line = str(error).strip().partition("\n")[0][:300]
+        fit = Fit(Status.FAILED, f"raised {type(error).__name__}: {first_line}")
+        return Outcome(fit, _cpu_seconds() - start, traceback.format_exc())
+    return Outcome(fit, _cpu_seconds() - start)
+
+
+def shortened(method: StudyMethod) -> StudyMethod:
+    """The method with the least work that still compiles and loads all of its code."""
+    if method.kind not in ("bayesian", "stan"):
+        return method
+    short = {"chains": 2, "warmup": 20, "iterations": 10, "thin": 1}
+    return method.model_copy(update={"settings": method.settings | short})
+
+
+def to_row(outcome: Outcome, data: DataSet, replication: int) -> FitRow:
+    fit = outcome.fit
+    parameters: dict[str, tuple[np.ndarray, ...]] = {}
+    for name, estimate in fit.estimates.items():
+        truth = true_values(fit, data, name)
+        if truth is None or truth.shape != estimate.value.shape:
+            truth = np.full(estimate.value.shape, np.nan)
+        parameters[name] = (truth, estimate.value, estimate.sd, estimate.lower, estimate.upper)
+    diagnostics = {
+        f"own_{name}" if name in RESERVED_COLUMNS else name: value
+        for name, value in fit.diagnostics.items()
+    }
+    status = str(fit.status)
+    return FitRow(
+        replication, status, fit.reason, outcome.traceback, outcome.seconds, diagnostics, parameters
+    )
+
+
+def _run(
+    method: StudyMethod, data: DataSet, seed: np.random.SeedSequence, code_folder: Path
+) -> Fit:
+    if method.kind == "function":
+        return run_function(method, data, seed, code_folder)
+    if method.kind == "stan":
+        return run_stan(method, data, seed, code_folder)
+    return run_method(method.use, *problem_of(method, data), seed)
+
+
+def _checked(fit: Fit, data: DataSet) -> Fit:
+    matched = with_matched_thresholds(fit, data)
+    if fit.status != Status.OK:
+        return matched
+    for name, estimate in matched.estimates.items():
+        truth, length = true_values(matched, data, name), len(estimate.value)
+        if truth is not None and len(truth) != length:
+            reason = f"wrong shape: {name} has {length} values, not {len(truth)}"
+            return Fit(Status.FAILED, reason)
+        # The NaN that matching puts in is no fault of the method.
+        if not np.isfinite(fit.estimates[name].value).all():
+            return replace(matched, status=Status.FAILED, reason=f"estimate is not finite: {name}")
+    return matched
+
+
+def _is_fault_of_the_machine(error: BaseException, method: StudyMethod) -> bool:
+    """These say nothing about a method, so they stop the job and are never stored."""
+    if method.is_built_in:
+        return isinstance(error, OSError | MemoryError | ImportError | InputError)
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
+def _cpu_seconds() -> float:
+    """Of this process and its finished children. Unlike elapsed time, it ignores other load."""
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(usage.ru_utime + usage.ru_stime for usage in usages)

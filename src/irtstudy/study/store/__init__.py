@@ -1,0 +1,1 @@
+"""A study's folder: where its files are, and how they are read and written."""

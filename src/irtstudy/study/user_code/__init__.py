@@ -1,0 +1,1 @@
+"""Loading, running and fingerprinting users' functions and Stan programs."""

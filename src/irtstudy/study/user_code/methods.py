@@ -1,0 +1,96 @@
+"""Users' own methods: Python functions and Stan programs."""
+
+from collections.abc import Mapping
+from contextlib import chdir
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from irtstudy.estimators.bayes.summary import summarise
+from irtstudy.estimators.result import Estimate, Fit, Runtime, Status
+from irtstudy.estimators.settings import Mcmc
+from irtstudy.models.irt import two_pl_model
+from irtstudy.study.dataset import DataSet
+from irtstudy.study.record import StudyMethod
+from irtstudy.study.user_code.functions import arguments_model, load_function
+from irtstudy.study.user_code.scores import with_scores
+
+# Stored fits of users' methods are reused until this changes, so raise it whenever they do.
+REVISION = 2
+
+
+class StanProgram(Mcmc):
+    """The settings of a method whose `use` is a .stan file."""
+
+    data: dict[str, Any] = Field({}, description="passed to the program beside the responses")
+
+    def identity(self) -> dict[str, Any]:
+        return super().identity() | self.model_dump(mode="json", include={"data"})
+
+
+def load_code(method: StudyMethod, folder: Path) -> None:
+    if method.kind == "function":
+        load_function(method.use, folder)
+
+
+def run_function(
+    method: StudyMethod, data: DataSet, seed: np.random.SeedSequence, folder: Path
+) -> Fit:
+    function = load_function(method.use, folder)
+    model = arguments_model(function, ("responses", "rng"))
+    given = {key: value for key, value in data.given.items() if key in model.model_fields}
+    with chdir(folder):
+        settings = dict(model(**given | method.settings))
+        result = function(data.responses.copy(), np.random.default_rng(seed), **settings)
+    return with_scores(_as_fit(result), data)
+
+
+def run_stan(method: StudyMethod, data: DataSet, seed: np.random.SeedSequence, folder: Path) -> Fit:
+    from irtstudy.estimators.bayes import stan_engine
+
+    settings = StanProgram(**method.settings)
+    inputs = stan_engine.response_data(data.responses) | data.given | settings.data
+    executable = stan_executable(method, folder)
+    sample = partial(stan_engine.sample, executable, inputs, settings, seed, Runtime())
+    model = two_pl_model(data.responses.shape[1])
+    return with_scores(summarise(sample, model, is_foreign=True), data)
+
+
+def stan_executable(method: StudyMethod, folder: Path) -> Path:
+    from irtstudy.estimators.bayes.stan_compiler import compile_program
+
+    return compile_program(folder / method.use)
+
+
+def _as_fit(result: Any) -> Fit:
+    if isinstance(result, Mapping):
+        result = Fit(Status.OK, estimates=dict(result))
+    if not isinstance(result, Fit):
+        raise TypeError(f"a method returns a dict of estimates or a Fit, not {type(result)}")
+    if result.status == Status.OK and not result.estimates:
+        raise ValueError("the method returned no estimates")
+    for name in (*result.estimates, *result.diagnostics):
+        if not str(name).isidentifier() or name == "fit":
+            raise ValueError(f"{name!r} cannot name a parameter or diagnostic")
+    return replace(
+        result,
+        status=Status(result.status),
+        reason=str(result.reason),
+        estimates={name: _as_estimate(name, value) for name, value in result.estimates.items()},
+        diagnostics={name: float(value) for name, value in result.diagnostics.items()},
+    )
+
+
+def _as_estimate(name: str, given: Any) -> Estimate:
+    if isinstance(given, Estimate):
+        parts = [given.value, given.sd, given.lower, given.upper]
+    else:
+        parts = [given, *[np.full(np.shape(given), np.nan)] * 3]
+    arrays = [np.asarray(part, dtype=float).ravel() for part in parts]
+    if len({len(array) for array in arrays}) > 1:
+        raise ValueError(f"the estimates, SDs and intervals of {name} differ in length")
+    return Estimate(*arrays)

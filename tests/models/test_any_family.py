@@ -1,0 +1,138 @@
+"""Simulation, marginal ML, scoring and item checks, on families that the package does not know."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.optimize import approx_fprime
+from scipy.special import log_expit, log_softmax, logsumexp, softmax
+
+from irtstudy.calibration.checks import check_model
+from irtstudy.estimators.marginal.posterior import rest_scores
+from irtstudy.estimators.marginal.scoring import eap_scores
+from irtstudy.estimators.methods import run_method
+from irtstudy.estimators.settings import Settings
+from irtstudy.models.irt import IrtModel, draw_answers, two_pl_model
+from irtstudy.models.items.family import ItemFamily
+from irtstudy.models.items.two_pl import TWO_PL
+from irtstudy.models.population import Population
+from irtstudy.models.responses import Responses
+from tests.estimators.factor_data import binary
+
+NODES = np.linspace(-8, 8, 401)
+
+
+class PlainLogistic(ItemFamily):
+    names, n_categories = ("a", "d"), 2
+
+    def log_probabilities(self, values, theta):
+        logit = values[0] * theta + values[1]
+        return log_expit(np.array([-logit, logit]))
+
+    def start(self, slope, intercepts):
+        return np.array([slope, *intercepts])
+
+
+class ThreeSteps(PlainLogistic):
+    names, n_categories = ("alpha", "first", "second"), 3
+
+    def log_probabilities(self, values, theta):
+        rise = values[0] * theta
+        return log_softmax([0 * rise, rise + values[1], 2 * rise + values[2]], axis=0)
+
+
+MIXED = IrtModel.of([TWO_PL, ThreeSteps()] * 3)
+TRUTH = np.where(MIXED.exists, np.c_[[1.3, 0.4, 0.5, -0.3]] + np.linspace(-0.3, 0.3, 6), np.nan)
+
+
+def simulated(n_persons, model=MIXED, missing=0.1):
+    rng = np.random.default_rng(0)
+    theta = model.population.draw(rng, n_persons)
+    answers = draw_answers(model.at_least(TRUTH, theta[:, None]), rng)
+    return np.where(rng.random(answers.shape) < missing, np.nan, answers)
+
+
+def mml(answers, model):
+    responses = Responses(answers, model.n_categories)
+    return run_method("mml", responses, model, Settings(), np.random.SeedSequence(0))
+
+
+def slow_log_posteriors(answers, model, values):
+    log_p = model.log_probabilities(values, NODES[:, None])
+    prior = -(((NODES - model.population.mean) / model.population.sd) ** 2) / 2
+    given_theta = sum((answers == code) @ table.T for code, table in enumerate(log_p))
+    return given_theta + prior - logsumexp(prior)
+
+
+@pytest.mark.parametrize("missing", [0, 0.3])
+def test_the_general_e_step_equals_the_closed_form(missing):
+    answers = binary(1000, 8, missing)
+    closed, general = (
+        mml(answers, two_pl_model(8)),
+        mml(answers, IrtModel.of([PlainLogistic()] * 8)),
+    )
+    assert closed.status == general.status == "ok"
+    alpha, beta = closed.estimates["alpha"], closed.estimates["beta"]
+    assert_allclose(general.estimates["a"].value, alpha.value, atol=1e-4)
+    assert_allclose(general.estimates["d"].value, -alpha.value * beta.value, atol=1e-4)
+    assert_allclose(general.estimates["a"].sd, alpha.sd, rtol=2e-3)
+    assert_allclose(general.estimates["theta"].value, closed.estimates["theta"].value, atol=1e-3)
+
+
+@pytest.mark.parametrize("constrained", [False, True])
+def test_mml_finds_the_maximum_and_its_curvature(constrained):
+    model, answers = MIXED, simulated(500)
+    if constrained:
+        model = replace(model, table=model.table.tying(np.arange(1, 6)).fixing([0], 1.0))
+    fit = mml(answers, model)
+
+    def log_likelihood(free):
+        values = model.from_working(model.from_rows(model.table.expand(free)))
+        return logsumexp(slow_log_posteriors(answers, model, values), axis=1).sum()
+
+    free = model.table.nearest(model.to_working(fit.item_values[:, 0])[model.exists])
+    assert fit.status == "ok"
+    assert fit.diagnostics["log_likelihood"] == pytest.approx(log_likelihood(free), abs=1e-3)
+    assert_allclose(approx_fprime(free, log_likelihood, 1e-6), 0, atol=2e-3)
+    hessian = approx_fprime(free, lambda x: approx_fprime(x, log_likelihood, 1e-4), 1e-4)
+    sds = np.sqrt(model.table.expand_covariance(np.linalg.inv(-hessian)).diagonal())
+    assert_allclose(fit.estimates["alpha"].sd, sds[:6], rtol=5e-3)
+    assert_allclose(fit.estimates["second"].sd[1::2], sds[-3:], rtol=5e-3)
+
+
+def test_mml_recovers_what_was_simulated():
+    fit = mml(simulated(20_000), MIXED)
+    sds = MIXED.stack({name: estimate.sd for name, estimate in fit.estimates.items()})
+    assert np.abs((fit.item_values[:, 0] - TRUTH) / sds)[MIXED.exists].max() < 3.5
+    assert np.nanmax(sds) < 0.06
+
+
+@pytest.mark.parametrize("population", [Population(), Population(2, 0.3), Population(-1, 1.4)])
+def test_scores_equal_brute_force_integration_in_any_population(population):
+    model = replace(MIXED, population=population)
+    answers = simulated(200, model)
+    weights = softmax(slow_log_posteriors(answers, model, TRUTH), axis=1)
+    scores = eap_scores(answers, model, TRUTH[:, None])
+    assert_allclose(scores.value, weights @ NODES, atol=1e-3)
+    assert_allclose(scores.sd**2, weights @ NODES**2 - (weights @ NODES) ** 2, rtol=5e-3)
+    without = np.where(np.arange(6) == 1, np.nan, answers)
+    has_answer = ~np.isnan(answers[:, 1])
+    rest = rest_scores(answers, model, TRUTH[:, None])[has_answer, 1]
+    assert_allclose(rest, eap_scores(without, model, TRUTH[:, None]).value[has_answer], atol=2e-3)
+
+
+def test_information_is_the_closed_form_s():
+    alpha, beta = np.array([[0.5, 2], [1, -1]])
+    found = PlainLogistic().information(np.array([alpha, -alpha * beta]), NODES[:, None])
+    assert_allclose(found, TWO_PL.information(np.array([alpha, beta]), NODES[:, None]), atol=1e-7)
+
+
+def test_item_checks_pass_the_model_s_own_data_and_find_a_wrong_item():
+    wrong = TRUTH.copy()
+    wrong[2, 3] += 1.5
+    sound, unsound = (
+        check_model(simulated(2000), MIXED, values[:, None], np.random.default_rng(0)).fit_p
+        for values in (TRUTH, wrong)
+    )
+    assert sound.min() > 0.02 > unsound[3]
