@@ -50,6 +50,7 @@ NOT_CONVERGED, SINGULAR = Fault(Cause.NO_CONVERGENCE), Fault(Cause.SINGULAR)
 
 
 def fault_at(cause: Cause, items: ArrayLike, factors: ArrayLike = ()) -> Fault | None:
-    """A fault of the items and factors where these masks are true, if any is."""
-    places = [tuple(np.flatnonzero(mask).tolist()) for mask in (items, factors)]
-    return Fault(cause, *places) if any(places) else None
+    """A fault of the items and factors where these masks are true, if there are any."""
+    if not (np.count_nonzero(items) or np.count_nonzero(factors)):
+        return None
+    return Fault(cause, *(tuple(np.flatnonzero(mask).tolist()) for mask in (items, factors)))

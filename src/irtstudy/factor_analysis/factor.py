@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from irtstudy.errors import InputError, check_seed, did_you_mean, in_keywords, listed, offer_nearest
@@ -23,6 +22,7 @@ from irtstudy.estimators.ordinal.solution import (
     unidentified,
 )
 from irtstudy.estimators.ordinal.tables import PairTables, as_bytes, observed_categories
+from irtstudy.estimators.ordinal.threads import one_blas_thread
 from irtstudy.estimators.result import Runtime, Status
 from irtstudy.estimators.settings import Factor, Stochastic
 from irtstudy.factor_analysis.messages import explain, remarks
@@ -79,7 +79,7 @@ def factor(
         return tqdm(desc=title, disable=None if progress else True, delay=1, leave=False, **options)
 
     # The cores go to passes over the persons. On these small matrices, BLAS threads only wait.
-    with SpooledTemporaryFile(_BYTES_IN_MEMORY) as file, threadpool_limits(1):
+    with SpooledTemporaryFile(_BYTES_IN_MEMORY) as file, one_blas_thread():
         spool, ids = Spool(file), []
         with bar("Reading", unit=" persons", unit_scale=True) as reading_bar:
             for persons, values in reader.chunks():

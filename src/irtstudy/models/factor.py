@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from functools import cache, cached_property
+from math import comb
 from typing import Self
 
 import numpy as np
@@ -109,6 +110,8 @@ class FactorModel:
         """Which parameters can move or flip together, and change none of `pairs`' correlations."""
         if not len(pairs):
             return np.ones(self.size, bool)
+        if self.n_factors == 1 and self.size >= 3 and len(pairs) == comb(self.n_items, 2):
+            return np.zeros(self.size, bool)  # the usual case, without the algebra
         generic = np.random.default_rng(0).uniform(0.3, 0.9, self.size)
         jacobian = self.jacobian(generic, pairs)
         information = (jacobian.T @ jacobian).toarray()

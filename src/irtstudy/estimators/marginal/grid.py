@@ -20,8 +20,8 @@ class Grid:
     """
 
     def __init__(self, model: IrtModel, values: np.ndarray, booklets: np.ndarray | None = None):
-        self.peaks = np.nan_to_num(model.peak_information(values))
-        sums = self.peaks.sum(axis=1) if booklets is None else self.peaks @ booklets
+        peaks = np.fmax(model.peak_information(values), 0)
+        sums = peaks.sum(axis=1) if booklets is None else peaks @ booklets
         self._step = max(1.25 / np.sqrt(model.population.sd**-2 + sums.max()), FINEST_STEP)
         self._limits = _limits(model, values)
 
@@ -39,7 +39,7 @@ def _limits(model: IrtModel, values: np.ndarray) -> list[float]:
     extreme, most = log_p[0], gains[0]
     for other, gain in zip(log_p[1:], gains[1:], strict=True):
         extreme, most = np.where((gain > most)[:, None], other, extreme), np.maximum(gain, most)
-    height = np.nansum(extreme, axis=3) + model.population.log_density(_BOTH_SIDES)[:, :, None]
+    height = np.fmin(extreme, 0).sum(axis=3) + model.population.log_density(_BOTH_SIDES)[:, :, None]
     is_inside = (height > height.max(axis=1, keepdims=True) - 12).any(axis=2)
     beyond = (min(np.flatnonzero(side)[-1] + 1, len(side) - 1) for side in is_inside)
     return [max(5.0, float(_TRIAL_LIMITS[place])) for place in beyond]

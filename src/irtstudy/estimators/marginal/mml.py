@@ -61,8 +61,6 @@ def mml(
 
 def _unidentified(together: np.ndarray) -> Fault | None:
     """Slopes that the pairs answered together leave open. Rounding can hide them from `inverse`."""
-    if len(together) >= 3 and together.all():
-        return None
     loose = one_factor(len(together)).undetermined(np.argwhere(np.triu(together, 1)))
     return fault_at(Cause.NOT_IDENTIFIED, loose)
 

@@ -3,12 +3,22 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import cache
 from typing import TypeVar
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
+
+
+# Finding the libraries takes milliseconds. Both of ours are loaded before the first fit.
+_libraries = cache(ThreadpoolController)
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    return _libraries().limit(limits=1)
 
 
 def in_threads(
@@ -19,7 +29,7 @@ def in_threads(
         yield from map(function, blocks)
         return
     pending: deque[Future[Result]] = deque()
-    with threadpool_limits(1), ThreadPoolExecutor(cores) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(cores) as pool:
         for block in blocks:
             pending.append(pool.submit(function, block))
             if len(pending) > cores:
