@@ -38,8 +38,10 @@ validate: install
 	"$(BIN)/python" -m validation.engines
 	"$(BIN)/python" -m validation.score_coverage
 	"$(BIN)/python" -m validation.recovery
+	"$(BIN)/python" -m validation.recovery_models
 	"$(BIN)/irtstudy" install peers
 	"$(BIN)/python" -m validation.admissibility
+	"$(BIN)/python" -m validation.against_mirt
 
 # TOPICS="samplers mml" measures only those.
 bench: .venv/requirements-bench.installed

@@ -9,7 +9,7 @@ from benchmarks.r_peer import our_seconds, r_seconds
 from irtstudy import simulate
 from irtstudy.estimators.marginal.mml import mml
 from irtstudy.estimators.result import Runtime
-from irtstudy.estimators.settings import Settings
+from irtstudy.estimators.settings import Marginal
 from validation.problems import two_pl
 
 # Persons, items, and the booklets that the items are spread over.
@@ -31,7 +31,7 @@ def measure() -> str:
     rows = []
     for responses, *peers in zip(data, plain, with_errors, strict=True):
         ours = our_seconds(
-            partial(mml, *two_pl(responses), Settings(), np.random.SeedSequence(1), Runtime()), 5
+            partial(mml, *two_pl(responses), Marginal(), np.random.SeedSequence(1), Runtime()), 5
         )
         theirs = [f"{1e3 * peer:,.0f} ({peer / ours:.0f}x)" for peer in peers]
         rows.append(

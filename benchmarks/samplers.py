@@ -40,9 +40,9 @@ def time_numba(responses: np.ndarray, program: str = "noncentered") -> tuple[Spe
     """Set-up and warm-up are included, which the peers are spared."""
     chains, length = [], SETTINGS.warmup + SETTINGS.iterations
     start = time.process_time()
-    aim = target(program, two_pl_model(responses.shape[1]), SETTINGS)
+    aim = target(program, responses, two_pl_model(responses.shape[1]), SETTINGS)
     for rng in np.random.default_rng(0).spawn(SETTINGS.chains):
-        model = aim.posterior(responses, SETTINGS)
+        model = aim.posterior(SETTINGS)
         chains.append(start_chain(model, SETTINGS, rng, aim.sampler))
         aim.sampler.advance(model, chains[-1], rng, length)
     seconds = (time.process_time() - start) / (length * len(chains))
@@ -94,7 +94,7 @@ def time_numpyro(responses: np.ndarray, iterations: int = 1500, centered: bool =
     from benchmarks import numpyro_peer
 
     draws, seconds = numpyro_peer.sample(responses, iterations // 3, iterations, centered)
-    return Speed(seconds / iterations, ess_per_draw(draws[None]))
+    return Speed(seconds / iterations, ess_per_draw(draws["tau"][None, :, 0]))
 
 
 def time_cell(n: int, k: int) -> list[Speed]:

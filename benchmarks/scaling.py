@@ -16,8 +16,8 @@ SETTINGS = Cauchy(warmup=150, iterations=1000, thin=100)
 
 def seconds_per_step(n: int, k: int, missing: float) -> float:
     responses = irtstudy.simulate(n_persons=n, n_items=k, missing=missing, seed=1).responses
-    aim = target("centered", two_pl_model(k), SETTINGS)
-    model, rng = aim.posterior(responses, SETTINGS), np.random.default_rng(0)
+    aim = target("centered", responses, two_pl_model(k), SETTINGS)
+    model, rng = aim.posterior(SETTINGS), np.random.default_rng(0)
     chain = start_chain(model, SETTINGS, rng, aim.sampler)
     aim.sampler.advance(model, chain, rng, SETTINGS.warmup)
     steps, start = int(chain.state["leapfrogs"][0]), time.process_time()

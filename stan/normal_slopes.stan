@@ -1,9 +1,10 @@
-// The 2PL for adaptive and very short tests. docs/methods.md explains the prior.
+// A prior for adaptive and very short tests. docs/methods.md explains the prior.
 functions {
-  #include include/functions.stan
+  #include include/item_functions.stan
 }
 data {
   #include include/responses.stan
+  #include include/formats.stan
   vector[n_items] exposure;
   vector[n_items] placement;
 }
@@ -17,14 +18,16 @@ parameters {
   real mu_logit;
   real gamma_logit;
   real<lower=0> sigma_logit;
+  #include include/pool_parameters.stan
 }
 transformed parameters {
   vector[n_items] alpha = (x + hypot(x, 0.6)) / 2;
   vector[n_items] beta = 0.8 * placement + w ./ alpha;
+  #include include/pool_values.stan
 }
 model {
   vector[n_items] expected = (mu_logit + gamma_logit * placement) / hypot(level, 0.6);
-  y ~ two_pl(person, n_answers, theta, alpha, beta);
+  #include include/pool_model.stan
   theta ~ std_normal();
   x ~ normal(level * (1 + gamma_alpha * exposure), hypot(0.7, sigma_alpha));
   w ~ normal(alpha .* (expected - 0.8 * placement), hypot(1, sigma_logit));

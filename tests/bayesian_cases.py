@@ -1,26 +1,39 @@
 """Data sets and access to the compiled density, for the tests of the Bayesian methods."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from irtstudy.estimators.bayes.numba_engine import Target
 from irtstudy.estimators.bayes.paper import target
 from irtstudy.estimators.methods import METHODS
-from irtstudy.estimators.settings import Cauchy
 from irtstudy.models.irt import two_pl_model
+from irtstudy.numerics.irt.density import Posterior
 from irtstudy.numerics.simd import aligned_zeros
 
 BAYESIAN = [name for name, method in METHODS.items() if method.function.startswith("bayes.paper:")]
-KERNELS = target("centered", two_pl_model(2), Cauchy()).sampler
 
 
 def program_of(method):
     return METHODS[method].function.split(":")[1]
 
 
-def model_of(method, responses, **settings):
+class Compiled(NamedTuple):
+    """One chain's posterior, with its kernels."""
+
+    target: Target
+    posterior: Posterior
+
+    @property
+    def free(self):
+        return self.posterior.free
+
+
+def model_of(method, responses, model=None, weights=None, **settings):
     chosen = METHODS[method].settings(**settings)
-    return target(program_of(method), two_pl_model(responses.shape[1]), chosen).posterior(
-        responses, chosen
-    )
+    model = model or two_pl_model(responses.shape[1])
+    found = target(program_of(method), responses, model, chosen, weights)
+    return Compiled(found, found.posterior(chosen))
 
 
 def responses_at(rng, theta, alpha, beta, missing=0.0):
@@ -35,9 +48,11 @@ def random_responses(rng, n_persons, n_items, missing=0.0):
     return responses_at(rng, theta, rng.lognormal(0, 0.25, n_items), beta, missing)
 
 
-def density_and_gradient(model, point, evaluate=KERNELS.evaluate):
-    """At theta, the two item blocks and the hyperparameters, without padding."""
-    free = model.free > 0
-    position, gradient = aligned_zeros(2, len(free))
+def density_and_gradient(model, point):
+    """At theta, the two item blocks and the rest, without padding."""
+    free = np.flatnonzero(model.free)
+    free[: len(model.target.order)] = model.target.order.argsort()
+    position, gradient = aligned_zeros(2, len(model.free))
     position[free] = point
-    return evaluate(model, position, gradient), gradient[free].astype(float)
+    value = model.target.sampler.evaluate(model.posterior, position, gradient)
+    return value, gradient[free].astype(float)

@@ -3,21 +3,48 @@
 import numpy as np
 from scipy.special import expit, log_expit
 
-from irtstudy import DataSet
+from irtstudy import DataSet, simulate
+from irtstudy.models.catalogue import find_model
 
 _NODES = np.linspace(-4, 4, 41)
 
 
 def simulate_test(
-    design: str, n_persons: int, n_items: int, slopes: tuple[float, float], seed: int
+    design: str,
+    n_persons: int,
+    n_items: int,
+    slopes: tuple[float, float],
+    seed: int,
+    model: str = "2pl",
 ) -> DataSet:
     """Slopes are log-uniform between two bounds, and difficulties and abilities standard normal."""
     rng = np.random.default_rng(seed)
     alpha = np.exp(rng.uniform(*np.log(slopes), n_items))
     beta, theta = rng.standard_normal(n_items), rng.standard_normal(n_persons)
+    if model != "2pl":
+        data = _other_items(model, n_persons, alpha, beta, rng)
+        is_high = data.responses > (np.array(data.given["n_categories"]) - 1) / 2
+        asked = DESIGNS[design](is_high * 1.0, data.truth["alpha"], beta, rng)
+        return DataSet(np.where(asked, data.responses, np.nan), data.truth)
     answers = (rng.random((n_persons, n_items)) < expit(alpha * (theta[:, None] - beta))) * 1.0
     asked = DESIGNS[design](answers, alpha, beta, rng)
     return DataSet(np.where(asked, answers, np.nan), {"alpha": alpha, "beta": beta, "theta": theta})
+
+
+def _other_items(model, n_persons, alpha, beta, rng):
+    """Three to five categories, with spacings uniform on (0.3, 1.3). Guessing is so on (0.1, 0.3)."""
+    spec, k = find_model(model), len(alpha)
+    counts = np.resize((2, 3, 2, 5) if spec.is_mixed else (3, 4, 5) if spec.is_ordered else 2, k)
+    betas = np.where(
+        np.arange(4)[:, None] < counts - 1, rng.uniform(0.3, 1.3, (4, k)).cumsum(0), np.nan
+    )
+    betas += beta - np.nanmean(betas, axis=0)
+    items = {"alpha": np.full(k, alpha[0]) if spec.first.has_one_slope else alpha, "beta": beta}
+    items |= {"guessing": rng.uniform(0.1, 0.3, k)} | {
+        f"beta_{n}": x for n, x in enumerate(betas, 1)
+    }
+    columns = {name: [None if np.isnan(v) else v for v in x] for name, x in items.items()}
+    return simulate(model=model, n_persons=n_persons, items=columns, seed=int(rng.integers(2**31)))
 
 
 def _complete(answers, alpha, beta, rng):

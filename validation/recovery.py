@@ -7,13 +7,13 @@ from concurrent.futures import ProcessPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import irtstudy
 from benchmarks.pages import markdown_table, publish
 from validation.designs import DESIGNS, simulate_test
 
-PARAMETERS = ("alpha", "beta", "theta")
 LEAST_COVERAGE, LEAST_OK, MOST_MISKEYED = 0.9, 0.9, 0.05
 GENTLE, USUAL, STEEP, MIXED = (0.5, 0.7), (0.8, 2.4), (3, 4), (0.5, 4)
 # By design: persons, items and slopes, then the replications of the default and of mml.
@@ -85,6 +85,7 @@ class Corner(NamedTuple):
     n_persons: int
     n_items: int
     slopes: tuple[float, float]
+    model: str = "2pl"
 
 
 class Outcome(NamedTuple):
@@ -94,24 +95,35 @@ class Outcome(NamedTuple):
 
 
 def replicate(corner: Corner, method: str | None, seed: int) -> Outcome:
-    data = simulate_test(*corner, seed)
+    data = simulate_test(*corner[:4], seed, corner.model)
     try:
         with (
             warnings.catch_warnings(action="ignore", category=RuntimeWarning),
             threadpool_limits(1),
         ):
-            result = irtstudy.calibrate(data.responses, method=method, seed=seed, cores=1)
+            result = irtstudy.calibrate(
+                data.responses, model=corner.model, method=method, seed=seed, cores=1
+            )
     except irtstudy.InputError as error:
         return Outcome(str(error).removeprefix("mml gives no estimates: ").partition(":")[0])
-    has_miskeyed = bool(result.items["flags"].str.contains("miskeyed").any())
+    has_miskeyed = bool(result.items["flags"].str.contains("miskeyed|reversed|turned").any())
     if not result.ok:
         return Outcome(result.diagnostics["reason"].partition(":")[0], (), has_miskeyed)
-    coverage = []
-    for name in PARAMETERS:
-        table = result.persons if name == "theta" else result.items
-        lower, upper, truth = table[f"{name}_lower"], table[f"{name}_upper"], data.truth[name]
-        coverage.append(float(((lower < truth) & (truth < upper))[lower.notna()].mean()))
-    return Outcome("", tuple(coverage), has_miskeyed)
+
+    def coverage(table: pd.DataFrame, *names: str) -> float:
+        lower, upper = (
+            table[[f"{n}_{end}" for n in names]].to_numpy().T for end in ("lower", "upper")
+        )
+        truth = np.array([data.truth[name] for name in names])
+        return float(((lower < truth) & (truth < upper))[~np.isnan(lower + truth)].mean())
+
+    others = [name for name in result.fit.irt_model.reported_names if name != "alpha"]
+    found = (
+        coverage(result.items, "alpha"),
+        coverage(result.items, *others),
+        coverage(result.persons, "theta"),
+    )
+    return Outcome("", found, has_miskeyed)
 
 
 def coverages(outcomes: list[Outcome]) -> tuple[np.ndarray, np.ndarray]:
@@ -132,8 +144,10 @@ def runs() -> dict[tuple[Corner, str | None], int]:
     }
 
 
-def report(results: dict[tuple[Corner, str | None], list[Outcome]]) -> tuple[str, bool]:
-    """The tables, and whether every check holds."""
+def corner_table(
+    results: dict[tuple[Corner, str | None], list[Outcome]], by_model: bool = False
+) -> tuple[str, bool]:
+    """A row for each corner and method, and whether every coverage holds."""
     rows, holds = [], True
     for (corner, method), outcomes in results.items():
         means, errors = coverages(outcomes)
@@ -147,11 +161,26 @@ def report(results: dict[tuple[Corner, str | None], list[Outcome]]) -> tuple[str
         why = "; ".join(f"{reason} ({count})" for reason, count in reasons.most_common())
         size = f"{corner.n_persons:,} x {corner.n_items:,}"
         slopes = "{:g} to {:g}".format(*corner.slopes)
-        rows.append([corner.design, size, slopes, method or "default", ok, *cells, why])
+        rows.append(
+            [
+                *[corner.model] * by_model,
+                corner.design,
+                size,
+                slopes,
+                method or "default",
+                ok,
+                *cells,
+                why,
+            ]
+        )
         holds &= not is_short.any()
     header = ["design", "persons x items", "slopes", "method", "ok", "α", "β", "θ", "the others"]
+    return markdown_table(["model"] * by_model + header, rows), bool(holds)
 
-    totals = []
+
+def report(results: dict[tuple[Corner, str | None], list[Outcome]]) -> tuple[str, bool]:
+    """The tables, and whether every check holds."""
+    (corners, holds), totals = corner_table(results), []
     for design in DESIGNS:
         for method in (None, "mml"):
             keys = [key for key in results if (key[0].design, key[1]) == (design, method)]
@@ -163,7 +192,7 @@ def report(results: dict[tuple[Corner, str | None], list[Outcome]]) -> tuple[str
                 [design, method or "default", len(outcomes), f"{ok:.1%}", f"{miskeyed:.1%}"]
             )
     names = ["design", "method", "calibrations", "ok", 'with a false "miskeyed"']
-    return f"{markdown_table(names, totals)}\n\n{markdown_table(header, rows)}", bool(holds)
+    return f"{markdown_table(names, totals)}\n\n{corners}", bool(holds)
 
 
 if __name__ == "__main__":

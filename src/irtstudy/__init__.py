@@ -9,6 +9,7 @@ _HOMES = {
     "Estimate": "irtstudy.estimators.result",
     "Fit": "irtstudy.estimators.result",
     "InputError": "irtstudy.errors",
+    "Parameter": "irtstudy.models.items.own",
     "Status": "irtstudy.estimators.result",
     "calibrate": "irtstudy.calibration.calibrate",
     "factor": "irtstudy.factor_analysis.factor",

@@ -108,7 +108,7 @@ def test_intervals_for_new_people_cover_only_with_calibration_error():
     ("change", "message"),
     [
         (None, "not a calibration"),
-        ({"format_version": 2, "items": {}}, "newer irtstudy"),
+        ({"format_version": 3, "items": {}}, "newer irtstudy"),
         ({"format_version": "one"}, "damaged"),
         ({"items": [{"name": "Q1", "alpha": 1, "beta": 0}]}, "damaged"),
         ({"status": "not_converged"}, "cannot be used"),

@@ -42,7 +42,7 @@ def test_divergences_get_smaller_steps_and_a_fit_that_stays_off_target_fails(mon
         divergent = np.arange(1200).reshape(4, 300) < 60
         return Fit(Status.OK, "", {}, diagnostics, {"alpha": waves}, {"divergent": divergent})
 
-    monkeypatch.setattr(tuning, "run_method", diverging)
+    monkeypatch.setattr(tuning, "estimate", diverging)
     monkeypatch.setattr(tuning, "_is_slow", lambda fit: False)
     monkeypatch.setattr(tuning, "_MOST_ITERATIONS", tuning._DEFAULTS["iterations"])
     runs = runs_of(50, "centered_cauchy")

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import approx_fprime
-from scipy.special import log_expit, log_softmax, logsumexp, softmax
+from scipy.special import log_expit, log_ndtr, log_softmax, logsumexp, softmax
 
 from irtstudy.calibration.checks import check_model
 from irtstudy.estimators.marginal.posterior import rest_scores
 from irtstudy.estimators.marginal.scoring import eap_scores
-from irtstudy.estimators.methods import run_method
-from irtstudy.estimators.settings import Settings
+from irtstudy.estimators.methods import METHODS, run_method
+from irtstudy.estimators.settings import Marginal
 from irtstudy.models.irt import IrtModel, draw_answers, two_pl_model
 from irtstudy.models.items.family import ItemFamily
 from irtstudy.models.items.two_pl import TWO_PL
@@ -42,6 +42,17 @@ class ThreeSteps(PlainLogistic):
         return log_softmax([0 * rise, rise + values[1], 2 * rise + values[2]], axis=0)
 
 
+class Probit(PlainLogistic):
+    names = ("alpha", "beta")
+
+    def log_probabilities(self, values, theta):
+        rise = values[0] * (theta - values[1])
+        return log_ndtr(np.array([-rise, rise]))
+
+    def start(self, slope, intercepts):
+        return np.array([slope / 1.7, -intercepts[0] / slope])
+
+
 MIXED = IrtModel.of([TWO_PL, ThreeSteps()] * 3)
 TRUTH = np.where(MIXED.exists, np.c_[[1.3, 0.4, 0.5, -0.3]] + np.linspace(-0.3, 0.3, 6), np.nan)
 
@@ -55,7 +66,7 @@ def simulated(n_persons, model=MIXED, missing=0.1):
 
 def mml(answers, model):
     responses = Responses(answers, model.n_categories)
-    return run_method("mml", responses, model, Settings(), np.random.SeedSequence(0))
+    return run_method("mml", responses, model, Marginal(), np.random.SeedSequence(0))
 
 
 def slow_log_posteriors(answers, model, values):
@@ -120,6 +131,33 @@ def test_scores_equal_brute_force_integration_in_any_population(population):
     has_answer = ~np.isnan(answers[:, 1])
     rest = rest_scores(answers, model, TRUTH[:, None])[has_answer, 1]
     assert_allclose(rest, eap_scores(without, model, TRUTH[:, None]).value[has_answer], atol=2e-3)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_family_without_intercepts_is_recovered_with_the_right_signs(seed):
+    rng, model = np.random.default_rng(seed), IrtModel.of([Probit()] * 6)
+    truth = np.array([np.full(6, 0.9), np.linspace(-1.5, 1.5, 6)])
+    fit = mml(draw_answers(model.at_least(truth, rng.normal(size=(5000, 1))), rng), model)
+    assert fit.status == "ok"
+    assert_allclose(fit.item_values[:, 0], truth, atol=0.2)
+
+
+def test_a_slope_that_runs_away_is_named_under_any_family():
+    fit = mml(binary(300, 8, 0.3), IrtModel.of([PlainLogistic()] * 8))
+    assert (fit.reason, fit.fault.items) == ("slope without a finite estimate", (7,))
+
+
+@pytest.mark.parametrize("method", ["wlsmv", "noncentered_cauchy", "normal_slopes"])
+def test_other_estimators_refuse_a_model_that_they_would_get_wrong(method):
+    plain = two_pl_model(6)
+    responses, settings = Responses.right_or_wrong(binary()), METHODS[method].settings()
+    for model in (
+        IrtModel.of([Probit()] * 6),
+        replace(plain, table=plain.table.fixing([0], 1)),
+        replace(plain, population=Population(0, 2)),
+    ):
+        with pytest.raises(NotImplementedError):
+            run_method(method, responses, model, settings, np.random.SeedSequence(0))
 
 
 def test_information_is_the_closed_form_s():

@@ -9,9 +9,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from irtstudy.calibration.categories import (
+    RIGHT_OR_WRONG,
+    Scale,
+    as_categories,
+    find_scales,
+    with_turns,
+)
 from irtstudy.calibration.checks import check_model
 from irtstudy.calibration.classical import cronbach_alpha
 from irtstudy.calibration.coherence import Coherence, coherence, fitted_coherence
+from irtstudy.calibration.comparison import information_criteria
 from irtstudy.calibration.design import ADAPTIVE, check_design, check_method
 from irtstudy.calibration.item_table import item_table, items_not_to_fit, miskeyed, with_unfitted
 from irtstudy.calibration.keying import check_keying
@@ -29,9 +37,10 @@ from irtstudy.errors import InputError, check_seed, listed
 from irtstudy.estimators.faults import Cause, Fault
 from irtstudy.estimators.item_choice import is_adaptive
 from irtstudy.estimators.marginal.scoring import choose_imputations, eap_scores
-from irtstudy.estimators.methods import find_method
-from irtstudy.estimators.result import Estimate, Fit, Status
-from irtstudy.models.irt import IrtModel, two_pl_model
+from irtstudy.estimators.methods import check_fits, find_method
+from irtstudy.estimators.result import Fit, Status
+from irtstudy.models.catalogue import DEFAULT_MODEL, ItemModel, find_model
+from irtstudy.models.irt import IrtModel
 from irtstudy.models.responses import Responses
 from irtstudy.reading.formats import Source
 from irtstudy.reading.reader import ResponseReader
@@ -41,24 +50,32 @@ MAX_CELLS = 50_000_000
 MAX_MCMC_CELLS, MAX_MCMC_PERSONS = 5_000_000, 50_000
 MAX_DRAWN_VALUES = 400_000_000
 _STEP_LIKE_SLOPE = 12
+# Replications of the checks. Beside a sampler, many take no time to speak of on small data.
+_FEW, _MANY, _CELLS_FOR_MANY = 20, 100, 50_000
 _USE_MML = "For more, use --method mml, or calibrate on a sample and score the rest."
 
 
 def calibrate(
     responses: Source,
     *,
+    model: str = DEFAULT_MODEL,
     method: str | None = None,
     engine: str | None = None,
     chains: int | None = None,
     warmup: int | None = None,
     iterations: int | None = None,
     thin: int | None = None,
+    guessing_mean: float | None = None,
+    guessing_sd: float | None = None,
     seed: int = 0,
     cores: int | None = None,
     progress: bool = False,
     **reading: Any,
 ) -> Calibration:
-    """Fit the 2PL to a DataFrame, an array or a file of persons x items (1, 0 or missing).
+    """Fit an item model to a DataFrame, an array or a file of persons x items.
+
+    `model` is 2pl, rasch or 3pl for answers of 1 and 0; graded, gpcm or pcm for ordered categories;
+    one of each kind, as in "3pl,gpcm"; or "module:function" for your own.
 
     The default method is the hierarchical model with half-Cauchy hyperpriors, in whichever of its
     two forms suits the data, or `normal_slopes` where neither does. It samples until R-hat < 1.01
@@ -68,13 +85,29 @@ def calibrate(
     Other keywords are those of `read_responses`, except `ordinal`.
     """
     mcmc = {"chains": chains, "warmup": warmup, "iterations": iterations, "thin": thin}
-    reader = ResponseReader(responses, ordinal=False, **reading)
-    settings = mcmc | {"engine": engine}
+    settings = mcmc | {"engine": engine, "guessing_mean": guessing_mean, "guessing_sd": guessing_sd}
+    spec, method = chosen_model(model, method, reading)
+    reader = ResponseReader(responses, ordinal=spec.is_ordered, **reading)
     frame = read_within_limits(reader, method, settings)
-    result = calibrate_frame(frame, reader, method, settings, seed, cores, progress)
+    result = calibrate_frame(frame, reader, spec, method, settings, seed, cores, progress)
     for warning in result.warnings:
         warnings.warn(warning, RuntimeWarning, stacklevel=2)
     return result
+
+
+def chosen_model(
+    model: str, method: str | None, reading: dict[str, Any]
+) -> tuple[ItemModel, str | None]:
+    """The model, and the method if there is one to name: only mml fits a user's own."""
+    spec = find_model(model)
+    method = method or ("mml" if spec.own else None)
+    check_fits(method or DEFAULT_METHOD, spec)
+    if spec.is_ordered and reading.get("key"):
+        raise InputError(
+            f"--key makes every answer right or wrong, and {spec.name} is for ordered categories. "
+            "Leave out --model, or give each answer as its points."
+        )
+    return spec, method
 
 
 def read_within_limits(
@@ -109,6 +142,7 @@ def read_within_limits(
 def calibrate_frame(
     chosen: pd.DataFrame,
     reader: ResponseReader,
+    spec: ItemModel,
     method: str | None,
     settings: dict[str, Any],
     seed: int,
@@ -119,24 +153,27 @@ def calibrate_frame(
     if cores is not None and cores < 1:
         raise InputError(f"cores is 1 or more, not {cores}.")
     frame = chosen.clip(lower=0) if reader.key else chosen
-    unfit = items_not_to_fit(frame)
-    names = [name for name in frame if name not in unfit]
-    everyone = frame[names].to_numpy()
-    has_answers = ~np.isnan(everyone).all(axis=1)
-    data = Responses.right_or_wrong(everyone).of_persons(has_answers)
-    responses = data.values
-    cautions = check_design(responses, names, find_method(method or DEFAULT_METHOD).is_bayesian)
-    adaptive = is_adaptive(responses)
+    answers = frame.to_numpy()
+    unfit = items_not_to_fit(answers, reader.items)
+    is_fitted = [name not in unfit for name in reader.items]
+    names, answers = list(compress(reader.items, is_fitted)), answers[:, is_fitted]
+    has_answers = ~np.isnan(answers).all(axis=1)
+    is_bayesian = find_method(method or DEFAULT_METHOD).is_bayesian
+    cautions = check_design(answers[has_answers], names, is_bayesian, spec.is_ordered)
+    adaptive = is_adaptive(answers[has_answers])
     if method:
-        check_method(method, responses, names, adaptive)
+        check_method(method, answers[has_answers], names, adaptive)
     elif adaptive:
-        method = NORMAL_SLOPES
+        method = "mml" if spec.first.has_one_slope or spec.second.has_one_slope else NORMAL_SLOPES
+    scales = _scales(answers, reader, spec, method, adaptive)
+    everyone = as_categories(answers, scales)
+    data = Responses(everyone, np.array([len(s.codes) for s in scales])).of_persons(has_answers)
+    responses, model = data.values, spec.build(data.declared)
     together = None if adaptive else coherence(responses)
     cores, is_futile = cores or os.cpu_count() or 1, together == Coherence.NONE
-    model = two_pl_model(data.n_items)
     runs = fit_responses(data, model, method, _given(settings), seed, cores, progress, is_futile)
     method, fit = runs[-1].method, _with_items_named(runs[-1].fit, names)
-    if "theta" not in fit.estimates:
+    if not fit.estimates or not model.is_known(fit.item_values[:, 0]).any():
         advice = " Leave out such items with --items, or use the default method."
         advice = f" {ADAPTIVE}, which leaves some items few answers." * adaptive + advice
         advice *= bool(fit.fault and fit.fault.items)
@@ -147,38 +184,63 @@ def calibrate_frame(
         fit = fit.with_fault(Fault(Cause.NOTHING_TOGETHER))
 
     imputations = _imputations(model, values, draws)
-    checks = check_model(responses, model, draws, np.random.default_rng(seed))
+    replications = _MANY if fit.sampler and responses.size < _CELLS_FOR_MANY else _FEW
+    checks = check_model(responses, model, draws, np.random.default_rng(seed), replications)
     options = chosen[names].to_numpy()[has_answers] if reader.key else responses
     keying = check_keying(options, model, values)
-    items = with_unfitted(item_table(names, responses, fit, checks, keying), frame, unfit)
+    items = with_unfitted(item_table(names, responses, scales, fit, checks, keying), frame, unfit)
     fixed = eap_scores(everyone, model, values)
-    persons = pd.DataFrame(person_columns(frame.index, everyone, model, imputations))
-    persons = persons.assign(theta_fixed=fixed.value, theta_fixed_sd=fixed.sd)
-    stored_items = _stored_items(reader, names, model, values[:, 0], imputations)
-    suspects = list(compress(names, miskeyed(keying, fit)))
+    persons = person_columns(frame.index, everyone, model, imputations)
+    persons |= {"theta_fixed": fixed.value, "theta_fixed_sd": fixed.sd}
+    is_against, is_binary = miskeyed(keying, fit), model.n_categories == 2
+    suspects = list(compress(names, is_against & is_binary))
+    if against := list(compress(names, is_against & ~is_binary)):
+        cautions.append(
+            f"Probably reversed: {listed(against)}. Higher answers go with lower scores there. "
+            "Recode the item, or use the model graded, which turns such items round."
+        )
+    summary = reader.summary
+    if turned := [name for name, scale in zip(names, scales, strict=True) if scale.is_turned]:
+        note = f"Turned round, as worded in reverse: {listed(turned, len(turned))}."
+        summary = replace(summary, notes=[*summary.notes, note])
+    criteria = information_criteria(fit, len(responses)) if method == "mml" else {}
     verdict = {"status": str(fit.status), "reason": fit.reason, "adaptive": adaptive}
     return Calibration(
         items=items,
-        persons=persons,
+        persons=pd.DataFrame(persons),
         hyperparameters=_hyperparameters(fit),
-        diagnostics=verdict | _diagnostics(fit),
+        diagnostics=verdict | _diagnostics(fit) | criteria,
         reliability={
-            "empirical": _empirical_reliability(fit.estimates["theta"]),
+            "empirical": _empirical_reliability(fixed.value[has_answers], fixed.sd[has_answers]),
             "cronbach_alpha": cronbach_alpha(responses),
         },
         warnings=_warnings(fit, suspects, together, adaptive, int((~has_answers).sum())) + cautions,
         seed=seed,
         runs=[
-            {"method": r.method, "settings": r.settings.model_dump(), **_diagnostics(r.fit)}
+            {"method": r.method, "settings": r.settings.identity(), **_diagnostics(r.fit)}
             for r in runs
         ],
-        data=reader.summary,
-        stored=StoredCalibration(
-            method=method, status=fit.status, reason=fit.reason, items=stored_items
+        data=summary,
+        stored=_stored(
+            reader, spec, method, fit, dict(zip(names, scales, strict=True)), imputations
         ),
+        responses=responses,
         fit=fit,
         checks=checks,
     )
+
+
+def _scales(
+    answers: np.ndarray, reader: ResponseReader, spec: ItemModel, method: str | None, adaptive: bool
+) -> list[Scale]:
+    if not spec.is_ordered:
+        return [RIGHT_OR_WRONG] * answers.shape[1]
+    declared = range(1, len(reader.categories) + 1) if reader.categories else None
+    # Without a prior, a category that nobody chose has no finite estimate.
+    scales = find_scales(answers, declared, used_only=method == "mml")
+    if spec.turns_items and not adaptive:
+        return with_turns(as_categories(answers, scales), scales)
+    return scales
 
 
 def _given(settings: dict[str, Any]) -> dict[str, Any]:
@@ -203,21 +265,37 @@ def _with_items_named(fit: Fit, names: list[str]) -> Fit:
     return replace(fit, reason=f"{fit.reason}: {listed([names[i] for i in fit.fault.items])}")
 
 
-def _stored_items(
+def _stored(
     reader: ResponseReader,
-    fitted: list[str],
-    model: IrtModel,
-    values: np.ndarray,
+    spec: ItemModel,
+    method: str,
+    fit: Fit,
+    scales: dict[str, Scale],
     imputations: np.ndarray,
-) -> list[StoredItem]:
+) -> StoredCalibration:
+    """`scales` has the fitted items."""
     items = {
         name: StoredItem(name=name, key=reader.key.get(name), points=reader.points.get(name))
         for name in reader.items
     }
-    for item in np.flatnonzero(model.is_known(values)):
-        numbers = model.by_name(values[:, item]), model.by_name(imputations[:, :, item])
-        items[fitted[item]] = items[fitted[item]].with_numbers(*numbers)
-    return list(items.values())
+    model = fit.irt_model
+    values = {name: fit.estimates[name].value.tolist() for name in model.reported_names}
+    draws = {name: x.T.tolist() for name, x in model.reported(imputations).items()}
+    is_known = model.is_known(fit.item_values[:, 0])
+    for place, (name, scale) in compress(enumerate(scales.items()), is_known):
+        own = (
+            {parameter: x[place] for parameter, x in numbers.items()} for numbers in (values, draws)
+        )
+        items[name] = items[name].with_numbers(*own)
+        if scale != RIGHT_OR_WRONG:
+            items[name].codes, items[name].ends = scale
+    later: dict[str, Any] = {"format_version": 1}
+    if spec.name != DEFAULT_MODEL:
+        later = {"model": spec.name, "categories": reader.categories if spec.is_ordered else []}
+        later["probes"] = spec.own.probes().ravel().tolist() if spec.own else []
+    return StoredCalibration(
+        method=method, status=fit.status, reason=fit.reason, items=list(items.values()), **later
+    )
 
 
 def _hyperparameters(fit: Fit) -> pd.DataFrame:
@@ -229,9 +307,9 @@ def _hyperparameters(fit: Fit) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["parameter", "mean", "sd", "lower", "upper"])
 
 
-def _empirical_reliability(theta: Estimate) -> float:
-    spread = theta.value.var(ddof=1)
-    return float(spread / (spread + np.mean(theta.sd**2)))
+def _empirical_reliability(theta: np.ndarray, sd: np.ndarray) -> float:
+    spread = theta.var(ddof=1)
+    return float(spread / (spread + np.mean(sd**2)))
 
 
 def _warnings(

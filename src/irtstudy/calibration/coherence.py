@@ -30,6 +30,8 @@ def coherence(responses: np.ndarray) -> Coherence:
     if z > 3 or _has_opposed_items(asked, deviations, variances):
         return Coherence.SHOWN
     expected = 0.9 * _WEAK_SLOPE**2 * np.sqrt(information)  # less a tenth for the curves' bend
+    # Under ordered categories the bend can take three quarters.
+    expected /= 1 if variances.max() <= 0.25 else 4
     if z < expected - 1.645 * (1 + expected * np.sqrt(2 / len(asked))):
         return Coherence.NONE
     return Coherence.SHOWN if z > 1.645 else Coherence.UNSHOWN

@@ -10,7 +10,9 @@ FEWEST_ITEMS = 3
 ADAPTIVE = "Which items a person got depends on their answers, as in an adaptive test"
 
 
-def check_design(responses: np.ndarray, names: list[str], is_bayesian: bool) -> list[str]:
+def check_design(
+    responses: np.ndarray, names: list[str], is_bayesian: bool, is_ordered: bool = False
+) -> list[str]:
     """Refuse what cannot be calibrated, and return warnings about what can."""
     if min(responses.shape) < 2:
         raise InputError(
@@ -18,18 +20,19 @@ def check_design(responses: np.ndarray, names: list[str], is_bayesian: bool) -> 
             f"there are {len(responses)} and {len(names)}."
         )
     for code, meaning in ((1, "right"), (0, "wrong")):
-        if not (responses == code).any():
+        if not is_ordered and not (responses == code).any():
             raise InputError(
                 f"No answer in the data is {meaning}. Empty cells and --missing codes count as "
                 f"not answered, so write {code} for a {meaning} answer, or check --key."
             )
     together = n_together(~np.isnan(responses))
-    varies = (responses == 1).any(axis=0) & (responses == 0).any(axis=0)
+    varies = np.fmax.reduce(responses) > np.fmin.reduce(responses)
     most = np.bincount(linked_sets(together[np.ix_(varies, varies)]), minlength=1).max()
     if most < FEWEST_ITEMS:
+        kinds = "different" if is_ordered else "both right and wrong"
         raise InputError(
-            f"Too few items to identify the model: it needs {FEWEST_ITEMS} that have both right "
-            f"and wrong answers and are linked by common persons, and there are {most}. "
+            f"Too few items to identify the model: it needs {FEWEST_ITEMS} that have {kinds} "
+            f"answers and are linked by common persons, and there are {most}. "
             "Add items, or check --items."
         )
     linked = linked_sets(together) == 0

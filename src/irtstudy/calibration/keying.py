@@ -32,10 +32,15 @@ class _Group(NamedTuple):
 
 
 def check_keying(options: np.ndarray, model: IrtModel, values: np.ndarray) -> Keying:
-    """`options` has 1 for a right answer, NaN for none, and for a wrong one 0 or less."""
+    """`options` has 1 for a right answer, NaN for none, and for a wrong one 0 or less.
+
+    An item of more categories has their numbers. Those above its mean count as right.
+    """
     answered = ~np.isnan(options)
     rest = rest_scores(np.maximum(options, 0), model, _moderated(model, values))
     counts = answered.sum(axis=0)
+    if (is_ordered := model.n_categories > 2).any():
+        options = np.where(is_ordered & answered, options > np.nanmean(options, axis=0), options)
     rest = (rest - np.sum(rest, axis=0, where=answered, dtype=float) / counts) * answered
     variance = np.sum(rest**2, axis=0) / np.maximum(counts - 1, 1)
     variance[variance < 1e-6] = np.nan

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from irtstudy.calibration.categories import Scale, as_categories
 from irtstudy.calibration.item_table import estimate_columns
 from irtstudy.calibration.stored import StoredCalibration, load_calibration
 from irtstudy.errors import InputError, check_seed, listed
 from irtstudy.estimators.marginal.posterior import posterior_draws
 from irtstudy.estimators.marginal.scoring import eap_scores
 from irtstudy.models.irt import IrtModel
+from irtstudy.names import words
 from irtstudy.reading.formats import Source
 from irtstudy.reading.reader import ResponseReader
 
@@ -44,13 +46,20 @@ def score(
     else:
         stored = calibration.stored.trusted()
     reader = _matching_reader(stored, responses, reading)
-    model, items = stored.model(reader.items), stored.values(reader.items, imputed=not fixed_items)
+    model, items = (
+        stored.irt_model(reader.items),
+        stored.values(reader.items, imputed=not fixed_items),
+    )
     check_seed(seed)
     rng = np.random.default_rng(seed)
     # All persons share a column's item parameters, so that their mean varies as it should.
     chosen = np.resize(rng.permutation(items.shape[1]), plausible_values)
     parts = []
-    for ids, values in reader.chunks():
+    scales = stored.scales(reader.items)
+    for ids, answers in reader.chunks():
+        if stored.spec.is_ordered:
+            _refuse_other_codes(answers, scales, ids, reader.items)
+        values = as_categories(answers, scales)
         columns = person_columns(ids, values, model, items)
         if plausible_values:
             draws = posterior_draws(values, model, items[:, chosen], rng)
@@ -66,14 +75,30 @@ def person_columns(
     ids: pd.Index, responses: np.ndarray, model: IrtModel, items: np.ndarray
 ) -> dict[str, Any]:
     n_answered = (responses == responses).sum(axis=1, dtype=np.int32)
+    points = sum(
+        (responses >= code).sum(axis=1, dtype=np.int32)
+        for code in range(1, model.n_categories.max())
+    )
     theta = estimate_columns("theta", eap_scores(responses, model, items))
     return {
         "id": ids,
         **theta,
         "n_answered": n_answered,
-        "n_right": (responses == 1).sum(axis=1, dtype=np.int32),
+        "n_right": points,
         "scored": n_answered > 0,
     }
+
+
+def _refuse_other_codes(
+    answers: np.ndarray, scales: list[Scale], ids: pd.Index, names: list[str]
+) -> None:
+    low, high = np.transpose([scale.ends for scale in scales])
+    for person, item in np.argwhere((answers < low) | (answers > high))[:1]:
+        raise InputError(
+            f"Person {ids[person]}, item '{names[item]}': {answers[person, item]:g} is not among "
+            f"the calibration's codes, {low[item]} to {high[item]}. Correct it, or if it means no "
+            "answer, add it to --missing."
+        )
 
 
 def _matching_reader(
@@ -91,7 +116,12 @@ def _matching_reader(
     if reading.get("key") is None and not already_scored:
         reading = reading | {"key": {item.name: item.key for item in stored.items if item.key}}
     expected = {item.name: item.points for item in stored.estimated}
-    reader = ResponseReader(responses, expected=expected, ordinal=False, **reading)
+    if is_ordered := stored.spec.is_ordered:
+        # The calibration knows which codes belong, as a few new persons cannot.
+        reading = reading | {"missing": [*words(reading.get("missing")), ""]}
+        if reading.get("categories") is None and not already_scored:
+            reading["categories"] = stored.categories
+    reader = ResponseReader(responses, expected=expected, ordinal=is_ordered, **reading)
     if not reader.items:
         raise InputError(
             f"None of the calibration's items ({listed(names, 6)}) is among the columns "

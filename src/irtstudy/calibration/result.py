@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 
 from irtstudy.calibration.checks import Checks
-from irtstudy.calibration.stored import FILE_NAME, FORMAT_VERSION, StoredCalibration
+from irtstudy.calibration.comparison import leave_one_person_out
+from irtstudy.calibration.stored import FILE_NAME, StoredCalibration
+from irtstudy.errors import InputError
 from irtstudy.estimators.result import Fit, Status
 from irtstudy.output import write_csv, write_json
 from irtstudy.output_folder import SUMMARY, OutputFolder
@@ -33,10 +35,6 @@ FILES = {
     REPORT: PAGE,
     DRAWS: has_text(rb"\A\x89HDF", rb"posterior", rb"method", rb"status"),
 }
-PARAMETERIZATION = (
-    "logit P(right) = alpha * (theta - beta) = alpha * theta + intercept, with theta ~ N(0, 1); "
-    "logistic scale, no factor 1.7"
-)
 _ARVIZ_NAMES = {
     "divergent": "diverging",
     "leapfrogs": "n_steps",
@@ -60,13 +58,23 @@ class Calibration:
     runs: list[dict[str, Any]]
     data: Summary
     stored: StoredCalibration
-    # These two cover only the scored persons and the `fitted_items`.
+    # These three cover only the scored persons and the `fitted_items`.
+    responses: np.ndarray
     fit: Fit
     checks: Checks
 
     @property
     def method(self) -> str:
         return self.stored.method
+
+    @property
+    def model(self) -> str:
+        return self.stored.spec.name
+
+    @property
+    def parameterization(self) -> str:
+        formulas = dict.fromkeys(block.family.formula for block in self.fit.irt_model.blocks)
+        return f"{'; '.join(formulas)}, with theta ~ N(0, 1); logistic scale, no factor 1.7"
 
     @property
     def ok(self) -> bool:
@@ -80,11 +88,27 @@ class Calibration:
         size = f"{len(self.persons):,} persons x {len(self.items):,} items"
         return f"<Calibration of {size} by {self.method}: {self.fit.status}>"
 
+    def loo(self) -> dict[str, Any]:
+        """A Bayesian fit's expected log likelihood of a new person, summed over those it has.
+
+        Higher is better. `by_person` gives the error of a difference between two models.
+        """
+        if not self.fit.sampler:
+            raise InputError(
+                "Leaving one person out needs a Bayesian fit. For mml, see aic and bic."
+            )
+        summary, by_person = leave_one_person_out(self.responses, self.fit)
+        return summary | {
+            "by_person": pd.Series(by_person, self.persons["id"][self.persons["scored"]])
+        }
+
     def to_arviz(self) -> "DataTree":
         """The draws, labelled by item and person. Without MCMC, they are asymptotic."""
         from arviz_base import from_dict
 
-        vectors = {name: ["item"] for name in self.fit.irt_model.names} | {"theta": ["person"]}
+        vectors = {name: ["item"] for name in self.fit.irt_model.reported_names} | {
+            "theta": ["person"]
+        }
         named = {{"theta_joint": "theta"}.get(k, k): x for k, x in self.fit.draws.items()}
         groups = {"posterior": {k: x if k in vectors else x[..., 0] for k, x in named.items()}}
         if self.fit.sampler:
@@ -114,15 +138,16 @@ class Calibration:
     def summary(self) -> dict[str, Any]:
         """The content of summary.json."""
         return {
-            "format_version": FORMAT_VERSION,
+            "format_version": self.stored.format_version,
             "irtstudy_version": version("irtstudy"),
             "status": str(self.fit.status),
             "reason": self.fit.reason,
             "warnings": self.warnings,
+            "model": self.model,
             "method": self.method,
             "settings": self.runs[-1]["settings"],
             "seed": self.seed,
-            "parameterization": PARAMETERIZATION,
+            "parameterization": self.parameterization,
             "data": self.data,
             "hyperparameters": self.hyperparameters.set_index("parameter").to_dict("index"),
             "reliability": self.reliability,

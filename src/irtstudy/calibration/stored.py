@@ -1,26 +1,44 @@
-"""calibration.json: all that scoring needs. Every later release must open format 1.
+"""calibration.json: all that scoring needs. Every later release must open each format.
 
-Format 1 holds 2PL items.
+Format 1 holds 2PL items, and is still written for those. Format 2 adds the other models.
 """
 
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from statistics import fmean, mode
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
 from irtstudy.calibration.agreement import ROUNDING, disagreeing
+from irtstudy.calibration.categories import RIGHT_OR_WRONG, Scale
 from irtstudy.errors import InputError
 from irtstudy.estimators.result import Status
 from irtstudy.format_version import read_record
-from irtstudy.models.irt import IrtModel, two_pl_model
+from irtstudy.models.catalogue import ItemModel, find_model
+from irtstudy.models.irt import IrtModel
 from irtstudy.names import folded
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FILE_NAME = "calibration.json"
 _FIX = "Restore it, or calibrate again."
+
+
+def _unless_empty(default: Any) -> Any:
+    """A field that format 1 lacks."""
+    return Field(default, exclude_if=lambda value: not value)
+
+
+class StoredParameter(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    value: float
+    draws: list[float] = Field(min_length=1)
+    offset: float
 
 
 class StoredItem(BaseModel):
@@ -38,10 +56,35 @@ class StoredItem(BaseModel):
     beta_draws: list[float] = []
     # Alpha and beta minus their draws' means, as written. Unlike a hash, it survives rounding.
     offsets: tuple[float, float] | None = None
+    # Guessing, beta_1 and so on.
+    others: dict[str, StoredParameter] = _unless_empty({})
+    # As in a `Scale`. Without them the item is right or wrong.
+    codes: tuple[int, ...] = _unless_empty(())
+    ends: tuple[int, int] | None = _unless_empty(None)
 
-    def with_numbers(self, values: dict[str, np.ndarray], draws: dict[str, np.ndarray]) -> Self:
-        numbers = values | {f"{name}_draws": drawn for name, drawn in draws.items()}
-        return self.model_copy(update={name: x.tolist() for name, x in numbers.items()})
+    @property
+    def scale(self) -> Scale:
+        return Scale(self.codes, self.ends) if self.ends else RIGHT_OR_WRONG
+
+    def numbers(self, imputed: bool) -> dict[str, Any]:
+        """By parameter, its imputations or else its estimate."""
+        if imputed:
+            others = {name: other.draws for name, other in self.others.items()}
+            return {"alpha": self.alpha_draws, "beta": self.beta_draws} | others
+        others = {name: [other.value] for name, other in self.others.items()}
+        return {"alpha": [self.alpha], "beta": [self.beta]} | others
+
+    def with_numbers(self, values: dict[str, float], draws: dict[str, list[float]]) -> Self:
+        """A parameter that the item lacks is NaN."""
+        others = {
+            name: StoredParameter(value=value, draws=draws[name], offset=value - fmean(draws[name]))
+            for name, value in values.items()
+            if name not in ("alpha", "beta") and value == value
+        }
+        own = {"alpha": values["alpha"], "beta": values["beta"], "others": others}
+        return self.model_copy(
+            update=own | {"alpha_draws": draws["alpha"], "beta_draws": draws["beta"]}
+        )
 
     def measured_offsets(self) -> tuple[float, float] | None:
         if self.alpha is None or self.beta is None:
@@ -50,7 +93,10 @@ class StoredItem(BaseModel):
 
     def has_moved(self) -> bool:
         now, written = np.array([self.measured_offsets(), self.offsets])
-        return not np.allclose(now, written, atol=ROUNDING)
+        gaps = [x.value - fmean(x.draws) - x.offset for x in self.others.values()]
+        return not (
+            np.allclose(now, written, atol=ROUNDING) and np.allclose(gaps, 0, atol=ROUNDING)
+        )
 
     def fault(self, n_draws: int) -> str:
         numbers = self.model_dump(include={"alpha", "beta", "alpha_draws", "beta_draws"})
@@ -59,8 +105,12 @@ class StoredItem(BaseModel):
             return ""
         if lacking:
             return f"has only some of its numbers: it lacks {' and '.join(lacking)}"
-        if not len(self.alpha_draws) == len(self.beta_draws) == n_draws:
-            return f"needs {n_draws} draws of alpha and of beta, as the others have"
+        if {len(draws) for draws in self.numbers(imputed=True).values()} != {n_draws}:
+            names = " and of ".join(self.numbers(imputed=True))
+            return f"needs {n_draws} draws of {names}, as the others have"
+        codes, (low, high) = self.scale
+        if len(set(codes) & set(range(low, high + 1))) < max(len(codes), 2):
+            return "needs two or more different codes between its ends"
         return ""
 
 
@@ -69,7 +119,23 @@ class StoredCalibration(BaseModel):
     method: str
     status: Status
     reason: str = ""
+    model: str = _unless_empty("")
+    # The labels of the codes from 1, if the answers were text.
+    categories: list[str] = _unless_empty([])
+    # What a user's own model gave at some fixed values.
+    probes: list[float] = _unless_empty([])
     items: list[StoredItem] = Field(min_length=1)
+
+    @cached_property
+    def spec(self) -> ItemModel:
+        spec = find_model(self.model)
+        found = spec.own.probes().ravel() if spec.own else np.empty(0)
+        if len(found) != len(self.probes) or not np.allclose(found, self.probes, atol=ROUNDING):
+            raise InputError(
+                f"{self.model} gives other probabilities than when the calibration was made. "
+                "Restore the function, or calibrate again."
+            )
+        return spec
 
     @property
     def estimated(self) -> list[StoredItem]:
@@ -91,13 +157,19 @@ class StoredCalibration(BaseModel):
                 return f"item '{item.name}' {fault}"
         if not lengths:
             return "no item has estimates"
+        model = self.irt_model([item.name for item in self.estimated])
+        for item, exists in zip(self.estimated, model.exists.T, strict=True):
+            if lacking := set(compress(model.names, exists)) - item.numbers(False).keys():
+                return f"item '{item.name}' lacks {min(lacking)}"
         if edited := self._edited():
             return f"item '{edited[0]}' has estimates that disagree with its draws"
         return ""
 
     def _edited(self) -> list[str]:
         names = [item.name for item in self.estimated]
-        estimates, draws = (self.values(names, imputed) for imputed in (False, True))
+        estimates, draws = (
+            self.values(names, imputed, ("alpha", "beta")) for imputed in (False, True)
+        )
         return [
             item.name
             for item, is_suspect in zip(
@@ -106,16 +178,20 @@ class StoredCalibration(BaseModel):
             if (item.has_moved() if item.offsets else is_suspect)
         ]
 
-    def model(self, names: list[str]) -> IrtModel:
-        return two_pl_model(len(names))
+    def scales(self, names: list[str]) -> list[Scale]:
+        by_name = {item.name: item.scale for item in self.items}
+        return [by_name[name] for name in names]
 
-    def values(self, names: list[str], imputed: bool) -> np.ndarray:
+    def irt_model(self, names: list[str]) -> IrtModel:
+        return self.spec.build([len(scale.codes) for scale in self.scales(names)])
+
+    def values(self, names: list[str], imputed: bool, wanted: Sequence[str] = ()) -> np.ndarray:
         """The parameters of some estimated items, shaped (names, imputations or 1, items)."""
         by_name = {item.name: item for item in self.items}
-        items = [by_name[name] for name in names]
-        if imputed:
-            return np.array([[i.alpha_draws for i in items], [i.beta_draws for i in items]]).mT
-        return np.array([[[i.alpha for i in items]], [[i.beta for i in items]]])
+        items = [by_name[name].numbers(imputed) for name in names]
+        absent = [np.nan] * len(items[0]["alpha"])
+        wanted = wanted or self.irt_model(names).names
+        return np.array([[item.get(name, absent) for item in items] for name in wanted]).mT
 
     def trusted(self) -> Self:
         if self.status != Status.OK:
@@ -140,6 +216,8 @@ def load_calibration(folder: Path) -> StoredCalibration:
 
 
 def load_items(folder: Path) -> pd.DataFrame:
-    """The item, alpha and beta of every item that a stored calibration estimated."""
-    rows = [(item.name, item.alpha, item.beta) for item in load_calibration(folder).estimated]
-    return pd.DataFrame(rows, columns=["item", "alpha", "beta"])
+    """The name and the parameters of every item that a stored calibration estimated."""
+    return pd.DataFrame(
+        {"item": item.name} | {name: value for name, [value] in item.numbers(False).items()}
+        for item in load_calibration(folder).estimated
+    )

@@ -14,12 +14,11 @@ from tqdm import tqdm
 from irtstudy.errors import InputError
 from irtstudy.estimators.bayes.diagnostics import effective_sample_size, rank_diagnostics
 from irtstudy.estimators.bayes.rescaling import rescale
-from irtstudy.estimators.bayes.sampling import SPREADS, Sample
+from irtstudy.estimators.bayes.sampling import SPREADS, Sample, defined
 from irtstudy.estimators.bayes.summary import CONVERGED_RHAT, summarise
-from irtstudy.estimators.marginal.scoring import person_scores
-from irtstudy.estimators.methods import find_method, run_method
+from irtstudy.estimators.methods import estimate, find_method
 from irtstudy.estimators.result import Fit, Runtime, Status
-from irtstudy.estimators.settings import Cauchy, InverseGamma, Settings
+from irtstudy.estimators.settings import Cauchy, InverseGamma, Marginal, Settings
 from irtstudy.models.irt import IrtModel
 from irtstudy.models.responses import Responses
 from irtstudy.validation import validate
@@ -51,10 +50,12 @@ class Run:
 def checked_settings(method: str | None, given: dict[str, Any]) -> Settings:
     """A method's settings for real data, with those that the user gave in place."""
     entry = find_method(method or DEFAULT_METHOD)
+    for name in (given.keys() & Marginal.model_fields.keys()) - entry.settings.model_fields.keys():
+        raise InputError(f"--{name.replace('_', '-')} is a setting of mml alone.")
     if not entry.is_bayesian:
-        if given:
-            raise InputError(f"{method} draws no chains, so --{next(iter(given))} does not apply.")
-        return entry.settings()
+        for name in (name for name in given if name not in entry.settings.model_fields):
+            raise InputError(f"{method} draws no chains, so --{name} does not apply.")
+        return validate(entry.settings, given)
     values = _DEFAULTS | given
     iterations = validate(entry.settings, {"thin": 1} | values).model_dump()["iterations"]
     return validate(entry.settings, {"thin": max(1, iterations // _KEPT_PER_CHAIN)} | values)
@@ -78,11 +79,11 @@ def fit_responses(
     def run(name: str, settings: Settings, label: str, stream: int) -> Run:
         with _progress_bar(label, progress) as advance:
             random = np.random.SeedSequence(seed, spawn_key=(stream,))
-            fit = run_method(name, responses, model, settings, random, Runtime(cores, advance))
+            fit = estimate(name, responses, model, settings, random, Runtime(cores, advance))
         return Run(name, settings, fit)
 
     method = method or DEFAULT_METHOD
-    if may_switch and responses.n_persons >= _PILOT_FROM_PERSONS:
+    if may_switch and model.is_plain_two_pl and responses.n_persons >= _PILOT_FROM_PERSONS:
         pilot = run(CENTERED_TWIN, settings.model_copy(update=_PILOT), "Trial run", 0)
         method = CENTERED_TWIN if _is_free_of_funnels(pilot.fit) else method
     runs: list[Run] = []
@@ -93,13 +94,11 @@ def fit_responses(
             return [*runs, latest]
         fit = latest.fit
         if isinstance(settings, Cauchy | InverseGamma) and _is_slow(fit):
-            fit = _rescaled(
-                fit, responses.values, settings, np.random.default_rng([seed, len(runs)])
-            )
+            fit = _rescaled(fit, settings, np.random.default_rng([seed, len(runs)]))
         runs.append(replace(latest, fit=_with_rank_diagnostics(fit, cores)))
         if not may_adapt or fit.status == Status.INADMISSIBLE:
             return runs
-        if may_switch and (other := _better_method(runs)):
+        if may_switch and (other := _better_method(runs, model)):
             method, settings = other, checked_settings(other, given)
         elif changes := _remedy(runs):
             settings = settings.model_copy(update=changes)
@@ -134,12 +133,9 @@ def _is_slow(fit: Fit) -> bool:
     return bool(effective_sample_size(locations[..., :100]).min() < 2.5 * TARGET_ESS)
 
 
-def _rescaled(
-    fit: Fit, responses: np.ndarray, settings: Cauchy | InverseGamma, random: np.random.Generator
-) -> Fit:
-    rescale(fit.draws, settings, random)
-    fit = summarise(partial(Sample, fit.draws, fit.sampler), fit.irt_model)
-    return replace(fit, estimates=fit.estimates | person_scores(responses, fit))
+def _rescaled(fit: Fit, settings: Cauchy | InverseGamma, random: np.random.Generator) -> Fit:
+    rescale(fit.draws, fit.irt_model, settings, random)
+    return summarise(partial(Sample, fit.draws, fit.sampler), fit.irt_model)
 
 
 def _diverged(fit: Fit, share: float) -> bool:
@@ -150,7 +146,7 @@ def _with_rank_diagnostics(fit: Fit, cores: int) -> Fit:
     """The targets come with the rank-normalised statistics; studies keep the classic ones."""
     parts = [
         draws[..., start : start + _PARAMETERS_AT_ONCE]
-        for draws in fit.draws.values()
+        for draws in map(defined, fit.draws.values())
         for start in range(0, draws.shape[2], _PARAMETERS_AT_ONCE)
     ]
     with ThreadPoolExecutor(cores) as pool:
@@ -172,7 +168,7 @@ def _with_rank_diagnostics(fit: Fit, cores: int) -> Fit:
     return replace(fit, status=Status.NOT_CONVERGED, reason=reason)
 
 
-def _better_method(runs: list[Run]) -> str | None:
+def _better_method(runs: list[Run], model: IrtModel) -> str | None:
     """What the default turns to where tuning the sampler will not do."""
     method, fit = runs[-1].method, runs[-1].fit
     if method == CENTERED_TWIN and _diverged(fit, _FEW_DIVERGENCES):
@@ -183,8 +179,13 @@ def _better_method(runs: list[Run]) -> str | None:
     if _diverged(fit, _FEW_DIVERGENCES):
         # With few items, a log-normal prior reaches slopes in the hundreds, where chains stick.
         has_small_steps = runs[-1].settings.model_dump()["adapt_delta"] > min(_SMALLER_STEPS)
-        is_stuck = has_small_steps and _diverged(fit, _MANY_DIVERGENCES)
-        return NORMAL_SLOPES if has_failed or is_stuck else None
+        # Guessing excuses any right answer, so nothing holds those slopes back, at any step size.
+        is_stuck = (has_small_steps or "guessing" in model.names) and _diverged(
+            fit, _MANY_DIVERGENCES
+        )
+        if not (has_failed or is_stuck):
+            return None
+        return WITHOUT_FUNNEL if model.shares_slope.any() else NORMAL_SLOPES
     # Slopes much alike make a funnel of the centered form, and precise difficulties a narrow
     # ridge of the other. The inverse gamma keeps tau out of the funnel.
     crawls = fit.diagnostics["leapfrogs"] > 100 and fit.diagnostics["min_ess"] < TARGET_ESS / 4

@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from irtstudy.cli._reading import reading_options
+from irtstudy.errors import InputError
 
 if TYPE_CHECKING:
     from irtstudy.calibration.result import Calibration
 
-_SETTINGS = ("engine", "chains", "warmup", "iterations", "thin")
+_SETTINGS = ("engine", "chains", "warmup", "iterations", "thin", "guessing_mean", "guessing_sd")
 _MOST_FLAGS_SHOWN = 15
 
 
@@ -17,12 +18,21 @@ _MOST_FLAGS_SHOWN = 15
 @click.option("--out", required=True, type=click.Path(path_type=Path), help="Folder for results.")
 @click.option("--force", is_flag=True, help="Replace an earlier calibration in the folder.")
 @reading_options
-@click.option("--method", help="Any built-in method.  [default: the hierarchical 2PL]")
+@click.option(
+    "--model",
+    default="2pl",
+    show_default=True,
+    help="Or rasch, 3pl, graded, gpcm, pcm, two as in 3pl,gpcm, or your own module:function.",
+)
+@click.option("--method", help="Any built-in method.  [default: the hierarchical prior]")
 @click.option("--engine", type=click.Choice(["numba", "stan"]), help="[default: numba]")
 @click.option("--chains", type=int, help="[default: 4]")
 @click.option("--warmup", type=int, help="Per chain.  [default: 500]")
 @click.option("--iterations", type=int, help="Per chain, after warm-up.  [default: 2000 or more]")
 @click.option("--thin", type=int, help="[default: to keep about 1000 draws a chain]")
+@click.option("--guessing-mean", type=float, help="Of mml's prior on its logit.  [default: -1.4]")
+@click.option("--guessing-sd", type=float, help="Of that prior.  [default: 0.5]")
+@click.option("--loo", is_flag=True, help="Also estimate leave-one-person-out, to compare models.")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
 @click.option("--cores", type=click.IntRange(1), help="For the chains.  [default: all]")
 @click.option("--draws", is_flag=True, help="Also write draws.nc, for ArviZ.")
@@ -30,30 +40,40 @@ def calibrate(
     file: Path,
     out: Path,
     force: bool,
+    model: str,
     method: str | None,
+    loo: bool,
     seed: int,
     cores: int | None,
     draws: bool,
     **options: Any,
 ) -> None:
-    """Fit the 2PL to a test's answers, and score its examinees.
+    """Fit an item model to a test's answers, and score its examinees.
 
     FILE is CSV, TSV, xlsx, SPSS, Parquet or fixed width, with 1 for right and 0 for wrong, or the
-    options chosen with --key. Sampling goes on until R-hat < 1.01 and ESS > 400, unless you give
-    --chains, --warmup, --iterations or --thin.
+    options chosen with --key, or ordered categories with --model. Sampling goes on until
+    R-hat < 1.01 and ESS > 400, unless you give --chains, --warmup, --iterations or --thin.
     """
-    from irtstudy.calibration.calibrate import calibrate_frame, read_within_limits
+    from irtstudy.calibration.calibrate import calibrate_frame, chosen_model, read_within_limits
     from irtstudy.calibration.result import DRAWS, FILES, REPORT
+    from irtstudy.estimators.methods import find_method
     from irtstudy.output_folder import OutputFolder
     from irtstudy.reading.reader import ResponseReader
 
     output = OutputFolder(out, FILES, force, omitted=() if draws else (DRAWS,))
     output.check(file)
     settings = {name: options.pop(name) for name in _SETTINGS}
-    reader = ResponseReader(file, **options)
+    spec, method = chosen_model(model, method, options)
+    if loo and method and not find_method(method).is_bayesian:
+        raise InputError(
+            f"--loo needs a Bayesian method, and {method} is none. mml gives AIC and BIC."
+        )
+    reader = ResponseReader(file, ordinal=spec.is_ordered, **options)
     frame = read_within_limits(reader, method, settings)
     click.echo(reader.summary)
-    result = calibrate_frame(frame, reader, method, settings, seed, cores, progress=True)
+    result = calibrate_frame(frame, reader, spec, method, settings, seed, cores, progress=True)
+    if loo and result.fit.sampler:
+        result.diagnostics.update({k: x for k, x in result.loo().items() if k != "by_person"})
 
     from irtstudy.reporting.calibration.report import write_calibration_report
 
@@ -77,6 +97,14 @@ def _describe(result: "Calibration") -> None:
             f" R-hat at most {found['max_rhat']:.3f}, ESS at least {found['min_ess']:.0f}, "
             f"divergences: {found['divergences']:.0f}."
         )
+    if "aic" in found:
+        line += " Log likelihood {log_likelihood:,.1f}, AIC {aic:,.1f}, BIC {bic:,.1f}.".format(
+            **found
+        )
+    if "elpd_loo" in found:
+        line += "\nLeave-one-person-out: {elpd_loo:,.1f} (SE {elpd_loo_se:.1f}).".format(**found)
+        if found["n_unreliable"]:
+            line += f" It is unreliable for {found['n_unreliable']} of the persons."
     click.echo(f"{line}\nReliability: {result.reliability['empirical']:.2f}.")
     flagged = result.items[result.items["flags"] != ""]
     for name, flags in flagged[["item", "flags"]][:_MOST_FLAGS_SHOWN].itertuples(index=False):

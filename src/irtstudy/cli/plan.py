@@ -21,6 +21,7 @@ _PICTURES = {"plan.png": PNG, "plan.pdf": PDF}
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="A calibration whose items the test resembles.  [default: the paper's items]",
 )
+@click.option("--model", help="As for calibrate.  [default: that of --like, or 2pl]")
 @click.option("--method", default="noncentered_cauchy", show_default=True)
 @click.option("--replications", type=click.IntRange(min=5), default=100, show_default=True)
 @click.option("--seed", type=click.IntRange(min=0), default=1, show_default=True)
@@ -30,6 +31,7 @@ def plan(
     target_text: str,
     items: int | None,
     like: Path | None,
+    model: str | None,
     method: str,
     replications: int,
     seed: int,
@@ -47,7 +49,7 @@ def plan(
         return _run(config, cores, "summarise")
 
     target, method = Target.parse(target_text), method.lower()
-    config = plan_config(name, items, like, method, replications, seed)
+    config = plan_config(name, items, like, model, method, replications, seed)
     config, points = search(config, target, run_round)
     folder = _run(config, cores, "all")
 

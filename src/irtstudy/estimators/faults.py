@@ -19,6 +19,7 @@ class Cause(Enum):
 
     NO_CONVERGENCE = "no convergence"
     CONSTANT_ITEM = "constant item"
+    UNUSED_CATEGORY = "unused category"
     NOT_IDENTIFIED = "not identified"
     RUNAWAY_SLOPE = "slope without a finite estimate"
     SINGULAR = "covariance of the estimates not positive definite"

@@ -11,6 +11,7 @@ from irtstudy.errors import InputError, did_you_mean
 from irtstudy.estimators import settings as s
 from irtstudy.estimators.marginal.scoring import person_scores
 from irtstudy.estimators.result import Fit, Runtime
+from irtstudy.models.catalogue import DEFAULT_MODEL, ItemModel
 from irtstudy.models.irt import IrtModel
 from irtstudy.models.responses import Responses
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Method:
-    # `module:function` in this package, with the arguments of `run_method` after the name.
+    # `module:function` in this package, with the arguments of `estimate` after the name.
     function: str
     settings: type[s.Settings]
     # Stored fits are reused until this changes, so raise it whenever the results do.
@@ -57,7 +58,7 @@ METHODS = {
     ),
     "ulsmv": Method("ordinal.estimators:ulsmv", s.LeastSquares, revision=3),
     "wlsmv": Method("ordinal.estimators:wlsmv", s.LeastSquares, revision=3),
-    "mml": Method("marginal.mml:mml", s.Settings, revision=3, suits_adaptive_tests=True),
+    "mml": Method("marginal.mml:mml", s.Marginal, revision=3, suits_adaptive_tests=True),
     "pairwise": Method("ordinal.estimators:pairwise", s.Factor, revision=3),
     "stochastic_pairwise": Method(
         "ordinal.estimators:stochastic_pairwise", s.Stochastic, revision=3
@@ -71,7 +72,20 @@ def find_method(name: str) -> Method:
     return METHODS[name]
 
 
-def run_method(
+def check_fits(name: str, spec: ItemModel) -> None:
+    """Refuse an item model that this method cannot fit."""
+    method = find_method(name)
+    if spec.own and method.settings is not s.Marginal:
+        raise InputError(f"Only mml fits an item model of your own, and {name} does not.")
+    if method.fits_factor_models and spec.name != DEFAULT_MODEL:
+        raise InputError(
+            f"{name} fits only the 2PL. For {spec.name}, use mml or the default method."
+        )
+    if method.settings is s.Bayesian and (spec.first.has_one_slope or spec.second.has_one_slope):
+        raise InputError(f"{name} is a prior on slopes that differ. For {spec.name}, use mml.")
+
+
+def estimate(
     name: str,
     data: "Responses | PairTables",
     model: "IrtModel | FactorModel",
@@ -79,10 +93,20 @@ def run_method(
     seed: np.random.SeedSequence,
     runtime: Runtime = Runtime(),  # noqa: B008 (frozen)
 ) -> Fit:
-    """Fit the model and, if it is an item response model, score the persons."""
+    """The one way to every estimator."""
     module, function = find_method(name).function.split(":")
     estimator = getattr(import_module(f"irtstudy.estimators.{module}"), function)
-    fit: Fit = estimator(data, model, settings, seed, runtime)
-    if not isinstance(data, Responses):
-        return fit
-    return replace(fit, estimates=fit.estimates | person_scores(data.values, fit))
+    return estimator(data, model, settings, seed, runtime)
+
+
+def run_method(
+    name: str,
+    responses: Responses,
+    model: "IrtModel | FactorModel",
+    settings: s.Settings,
+    seed: np.random.SeedSequence,
+    runtime: Runtime = Runtime(),  # noqa: B008 (frozen)
+) -> Fit:
+    """Estimate and, under an item response model, score the persons."""
+    fit = estimate(name, responses, model, settings, seed, runtime)
+    return replace(fit, estimates=fit.estimates | person_scores(responses.values, fit))

@@ -82,7 +82,7 @@ class Fit:
         if not self.draws.keys() >= set(model.names):
             return self.item_values
         # Each parameter's draws lie together, as the samplers leave them.
-        by_item = np.array([self.draws[name].transpose(2, 0, 1) for name in model.names])
+        by_item = np.array([np.transpose(self.draws[name], (2, 0, 1)) for name in model.names])
         return by_item.reshape(*model.exists.shape, -1).swapaxes(1, 2)
 
 

@@ -4,6 +4,8 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from irtstudy.models.items.three_pl import GUESSING_PRIOR
+
 # The settings that the first stored fits were known by. Never add to these.
 _IN_EVERY_IDENTITY = {
     *("chains", "warmup", "iterations", "thin", "adapt_delta", "engine", "sem_engine"),
@@ -19,8 +21,8 @@ class Settings(BaseModel):
 
     def identity(self) -> dict[str, Any]:
         """What a stored fit is known by. A new setting must leave that alone at its default."""
-        chosen = self.model_dump(mode="json", exclude_defaults=True)
-        return self.model_dump(mode="json", include=_IN_EVERY_IDENTITY) | chosen
+        counted = _IN_EVERY_IDENTITY | self.model_dump(exclude_defaults=True).keys()
+        return self.model_dump(mode="json", include=counted)
 
 
 class Mcmc(Settings):
@@ -44,7 +46,16 @@ class Mcmc(Settings):
         return self
 
 
-class Bayesian(Mcmc):
+class OfItems(Settings):
+    model: str | None = Field(None, description="the item model; without it, the generator's")
+
+
+class Marginal(OfItems):
+    guessing_mean: float = Field(GUESSING_PRIOR[0], description="of the prior of logit guessing")
+    guessing_sd: float = Field(GUESSING_PRIOR[1], gt=0)
+
+
+class Bayesian(OfItems, Mcmc):
     engine: Literal["numba", "stan"] = "numba"
 
 

@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from irtstudy.errors import InputError, check_seed, did_you_mean, in_keywords, listed, offer_nearest
 from irtstudy.estimators.faults import Fault
-from irtstudy.estimators.methods import METHODS, run_method
+from irtstudy.estimators.methods import METHODS, estimate
 from irtstudy.estimators.ordinal.checks.conditional_items import conditional_items
 from irtstudy.estimators.ordinal.correlations import copies, polychoric_correlations
 from irtstudy.estimators.ordinal.scores import factor_scores
@@ -97,7 +97,7 @@ def factor(
                 np.random.SeedSequence(shown.get("seed", 0)),
                 Runtime(cores, fitting_bar.update),
             )
-            fit = run_method(estimator, tables, spec.model, settings, stream, runtime)
+            fit = estimate(estimator, tables, spec.model, settings, stream, runtime)
         polychoric = polychoric_correlations(tables)[0]
         fit = fit.with_fault(
             conditional_items(tables) or perfect_pairs(tables, copies(tables, polychoric))

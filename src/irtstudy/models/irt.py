@@ -37,7 +37,7 @@ class IrtModel:
     @classmethod
     def of(cls, families: Sequence[ItemFamily], population: Population = STANDARD) -> Self:
         """From each item's family, with every parameter free."""
-        distinct = list(dict.fromkeys(families))
+        distinct = sorted(dict.fromkeys(families), key=lambda family: family.n_categories)
         names = tuple(dict.fromkeys(name for family in distinct for name in family.names))
         kinds = np.array([distinct.index(family) for family in families])
         blocks = tuple(
@@ -55,11 +55,6 @@ class IrtModel:
         return self.exists.shape[1]
 
     @property
-    def title(self) -> str:
-        titles = dict.fromkeys(block.family.title for block in self.blocks)
-        return f"{' and '.join(titles)} model".capitalize()
-
-    @property
     def slope(self) -> str:
         return self.names[0]
 
@@ -71,12 +66,33 @@ class IrtModel:
     def is_two_pl(self) -> bool:
         return len(self.blocks) == 1 and self.blocks[0].family == TWO_PL
 
+    @property
+    def is_plain_two_pl(self) -> bool:
+        """The paper's: every parameter is free, and the population standard."""
+        is_free = self.table.n_free == self.exists.size
+        return self.is_two_pl and is_free and self.population == STANDARD
+
     @cached_property
     def n_categories(self) -> np.ndarray:
         counts = np.empty(self.n_items, int)
         for block in self.blocks:
             counts[block.items] = block.family.n_categories
         return counts
+
+    @cached_property
+    def table_rows(self) -> np.ndarray:
+        """Names x items: each parameter's row in the table, where it exists."""
+        return self.exists.cumsum().reshape(self.exists.shape) - 1
+
+    @cached_property
+    def shares_slope(self) -> np.ndarray:
+        """For each item, whether its slope is tied to another's."""
+        places = self.table.places[: self.n_items]
+        return (places >= 0) & (np.bincount(places + 1)[places + 1] > 1)
+
+    @cached_property
+    def reported_names(self) -> tuple[str, ...]:
+        return tuple(self.reported(np.ones(self.exists.shape)))
 
     @cached_property
     def is_intercept(self) -> np.ndarray:
@@ -100,6 +116,21 @@ class IrtModel:
 
     def by_name(self, values: np.ndarray) -> dict[str, np.ndarray]:
         return dict(zip(self.names, values, strict=True))
+
+    def reported(self, values: np.ndarray) -> dict[str, np.ndarray]:
+        """What users read, by name. Beside items with several betas, a 2PL item's is its first."""
+        if len(self.blocks) == 1:
+            return self.blocks[0].family.reported(values)
+        result: dict[str, np.ndarray] = {}
+        for block in self.blocks:
+            own = block.family.reported(self._own(block, values))
+            if block.family == TWO_PL and "beta_1" in self.names:
+                own["beta_1"] = own["beta"]
+            for name, x in own.items():
+                if name not in result:
+                    result[name] = np.full_like(values[0], np.nan)
+                result[name][..., block.items] = x
+        return result
 
     def from_rows(self, rows: np.ndarray) -> np.ndarray:
         """Values from the table's rows, as a vector or as sets x rows."""

@@ -29,6 +29,11 @@ class Responses:
     def n_items(self) -> int:
         return self.values.shape[1]
 
+    @property
+    def declared(self) -> np.ndarray:
+        assert self.n_categories is not None
+        return self.n_categories
+
     def undeclared(self) -> np.ndarray:
         """The answers that are not among their item's categories."""
         values = self.values

@@ -131,6 +131,7 @@ def _lanewise(arity: int, operation: Callable[..., Any]) -> Any:
         1: lambda typing, a: (a(a), generate),
         2: lambda typing, a, b: (a(a, b), generate),
         3: lambda typing, a, b, c: (a(a, b, c), generate),
+        4: lambda typing, a, b, c, d: (a(a, b, c, d), generate),
     }
     return intrinsic(definitions[arity])
 
@@ -158,9 +159,9 @@ maximum = _lanewise(2, _choice(">"))
 absolute = _lanewise(1, lambda builder, a: _call(builder, "fabs", a))
 # a b + c. Of two products in a sum, the compiler fuses either, as the code around them falls out.
 multiply_add = _lanewise(3, lambda builder, *parts: _call(builder, "fmuladd", *parts))
-# where_negative(x, a, b) is a in the lanes where x < 0, and b in the others.
-where_negative = _lanewise(
-    3, lambda builder, x, a, b: builder.select(builder.fcmp_ordered("<", x, x.type(None)), a, b)
+# where_below(x, bound, a, b) is a in the lanes where x < bound, and b in the others.
+where_below = _lanewise(
+    4, lambda builder, x, bound, a, b: builder.select(builder.fcmp_ordered("<", x, bound), a, b)
 )
 # Keeps the compiler from simplifying (x + c) - c, which is how `exp2` rounds.
 _rounded = _lanewise(1, lambda builder, a: _call(builder, "arithmetic.fence", a))
@@ -271,6 +272,12 @@ def exp2(x: Any) -> Any:
     square = f * f  # Estrin's scheme, for a shorter chain than Horner's
     high = (0.0013264727 * f + 0.0096715126) * square + (0.055507337 * f + 0.24022242)
     return _times_power(high * square + (0.69314698 * f + 1.0), rounded)
+
+
+@device
+def decay(x: Any) -> Any:
+    """2^-|x|, held above 2^-60 so that no product of two is a slow, denormal number."""
+    return exp2(maximum(0.0 - absolute(x), -60.0))
 
 
 @device

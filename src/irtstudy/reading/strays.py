@@ -65,17 +65,18 @@ def _whole_columns(
     cells = {c for i in columns for c in items[i].counts if not MISSING_CODE.fullmatch(c)}
     found, fix = sorted(cell for cell in cells if as_number(cell) is not None), Fix()
     if len(found) > 1 and coding.is_points and strays.intersection(found):
-        advice = "If these are the options chosen, give --key. Fit ratings with factor."
+        advice = "If these are the options chosen, give --key. For ratings, give --model graded."
         if "0" in found:
-            advice = "They are partial-credit items, and the 2PL takes only wrong and right. "
-            advice += "Score them as 0 or 1, or fit them as ordered categories with factor."
+            advice = "They are partial-credit items, and this model takes only wrong and right. "
+            advice += "Give --model gpcm for points, or --model graded for ratings."
         elif len(found) == 2:
             advice = "If the lower is wrong and the higher right, list them in --categories."
     elif columns := [
         i for i in columns if not (items[i].answers or coding.codes or coding.options)
     ]:
         found = _in_order([items[i] for i in columns], strays)
-        advice = "Give --key for options, or --categories for wrong and right. Ratings need factor."
+        advice = "Give --key for options, or --categories for wrong and right. "
+        advice += "For ratings, give --model graded."
         if coding.ordinal or (len(found) == 2 and _LOW_LABEL.search(found[0].lower())):
             fix["categories"] = joined(found)
             advice = "List them in --categories, lowest first. Check the order: it is a guess."

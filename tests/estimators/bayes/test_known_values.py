@@ -6,7 +6,7 @@ import pytest
 from irtstudy.estimators.bayes.numba_engine import start_chain
 from irtstudy.estimators.methods import METHODS
 from irtstudy.estimators.settings import Mcmc
-from tests.bayesian_cases import BAYESIAN, KERNELS, model_of, random_responses
+from tests.bayesian_cases import BAYESIAN, model_of, random_responses
 
 # revision, leapfrog steps, then log step size and log density
 KNOWN = {
@@ -25,8 +25,8 @@ def first_steps(method):
     """Later iterations differ between CPUs, as Hamiltonian dynamics amplify rounding."""
     rng = np.random.default_rng(15)
     model = model_of(method, random_responses(rng, 30, 8))
-    chain = start_chain(model, Mcmc(), rng, KERNELS)
-    KERNELS.advance(model, chain, rng, 5)
+    chain = start_chain(model.posterior, Mcmc(), rng, model.target.sampler)
+    model.target.sampler.advance(model.posterior, chain, rng, 5)
     state = chain.state[0]
     density = chain.work.log_densities[state["point"]]
     return int(state["leapfrogs"]), [float(np.log(state["step_size"])), float(density)]

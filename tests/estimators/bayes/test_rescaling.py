@@ -4,6 +4,8 @@ from scipy import stats
 
 from irtstudy.estimators.bayes.rescaling import rescale
 from irtstudy.estimators.settings import Cauchy, InverseGamma
+from irtstudy.models.catalogue import find_model
+from irtstudy.models.irt import two_pl_model
 
 
 @pytest.mark.parametrize("n_persons", [4, 50])  # with 4, the hyperpriors reject many moves
@@ -23,7 +25,7 @@ def test_it_keeps_the_prior_and_every_logit_and_so_the_posterior(n_persons, prio
     draws["beta"] = draws["mu_beta"] + draws["tau_beta"]
     before = {name: values.copy() for name, values in draws.items()}
 
-    rescale(draws, prior, rng)
+    rescale(draws, two_pl_model(draws["alpha"].shape[2]), prior, rng)
 
     for name, law in (laws | {"theta_joint": stats.norm}).items():
         assert stats.kstest(draws[name].ravel(), law.cdf).pvalue > 0.001, name
@@ -32,3 +34,30 @@ def test_it_keeps_the_prior_and_every_logit_and_so_the_posterior(n_persons, prio
     np.testing.assert_allclose(draws["beta"], draws["mu_beta"] + draws["tau_beta"], atol=1e-8)
     means = [x["theta_joint"].mean(axis=2).ravel() for x in (before, draws)]
     assert np.corrcoef(*means)[0, 1] < 1 / n_persons
+
+
+@pytest.mark.parametrize("name", ["graded", "gpcm"])
+def test_it_keeps_the_prior_of_the_spacings_too(name):
+    rng, shape, model = np.random.default_rng(1), (1, 40_000, 1), find_model(name).build([3])
+    scale = 1 if name == "graded" else 2
+    laws = {
+        "mu_alpha": stats.norm(0, 1),
+        "mu_beta": stats.norm(0, 2),
+        "tau_beta": stats.halfcauchy(),
+    }
+    laws |= {"mu_spacing": stats.norm(0, scale), "tau_spacing": stats.halfnorm(0, scale)}
+    draws = {key: law.rvs(shape, rng) for key, law in laws.items()}
+    draws |= {"theta_joint": rng.normal(size=(*shape[:2], 4)), "alpha": np.exp(draws["mu_alpha"])}
+
+    def betas():
+        level = draws["mu_spacing"] + draws["tau_spacing"]
+        half = (np.exp(level) if name == "graded" else level) / 2
+        beta = draws["mu_beta"] + draws["tau_beta"]
+        return {"beta": beta, "beta_1": beta - half, "beta_2": beta + half}
+
+    draws |= betas()
+    rescale(draws, model, Cauchy(), rng)
+    for key, law in laws.items():
+        assert stats.kstest(draws[key].ravel(), law.cdf).pvalue > 0.001, key
+    for key, expected in betas().items():
+        np.testing.assert_allclose(draws[key], expected, atol=1e-7)

@@ -12,6 +12,11 @@ def test_any_text_is_stored_as_it_is():
     assert to_table(rows)["reason"].to_pylist() == [*texts, "?"]
 
 
+def test_a_parameter_may_be_empty_in_every_fit():
+    rows = [FitRow(1, "ok", "", "", 0.1, {}, {"dropped": (np.empty(0),) * 5})]
+    assert to_table(rows)["dropped.estimate"].to_pylist() == [[]]
+
+
 def test_storing_fits_loads_no_pandas(tmp_path):
     code = """
 import pathlib, sys, numpy, irtstudy.study.run.jobs

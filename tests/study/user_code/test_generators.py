@@ -4,7 +4,7 @@ import pytest
 
 from irtstudy import DataSet, InputError, load_results
 from irtstudy.reporting.drawing.panels import layout_of
-from irtstudy.study.design.built_ins import built_in_settings
+from irtstudy.study.design.built_ins import problem_of
 from irtstudy.study.design.resolve import resolve
 from tests.studies import TINY, run_here
 
@@ -40,10 +40,13 @@ def test_answers_that_the_2pl_cannot_take_are_refused(tmp_path, method):
 def test_what_is_given_does_not_replace_a_setting(tmp_path):
     methods = {"centered_cauchy": None, "wlsmv": {"pattern": [[1]] * 4}, "ulsmv": None}
     cauchy, *factor = resolve(TINY | config(methods=methods), tmp_path).methods.values()
-    assert built_in_settings(cauchy, coins(np.random.default_rng(0))).scale == 1
+    assert problem_of(cauchy, coins(np.random.default_rng(0)), tmp_path).settings.scale == 1
     two = [[1, 0], [1, 0], [0, 1], [0, 1]]
     data = DataSet(np.eye(4), {}, {"pattern": two})
-    assert [built_in_settings(method, data).pattern for method in factor] == [[[1]] * 4, two]
+    assert [problem_of(method, data, tmp_path).settings.pattern for method in factor] == [
+        [[1]] * 4,
+        two,
+    ]
 
 
 def test_a_required_argument_may_be_given_and_a_design_may_be_empty(tmp_path):

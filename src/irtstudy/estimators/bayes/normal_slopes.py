@@ -5,6 +5,9 @@ from functools import partial
 import numpy as np
 
 from irtstudy.estimators.bayes import numba_engine
+from irtstudy.estimators.bayes.centering import Weights, first_weights
+from irtstudy.estimators.bayes.numba_engine import ItemPrior, Target
+from irtstudy.estimators.bayes.pools import check_sampled, with_reported_parameters
 from irtstudy.estimators.bayes.summary import summarise
 from irtstudy.estimators.faults import Cause, Fault
 from irtstudy.estimators.item_choice import exposure, is_adaptive, placement
@@ -13,7 +16,6 @@ from irtstudy.estimators.settings import Bayesian
 from irtstudy.models.irt import IrtModel
 from irtstudy.models.responses import Responses
 from irtstudy.numerics.irt.normal_slopes import HYPERPARAMETERS, NORMAL_SLOPES, Covariates
-from irtstudy.numerics.irt.two_pl.likelihood import DIRECT_TWO_PL
 
 # On an adaptive test each item's prior tilts the slopes a little. Their bias in SDs grows as the
 # number of items times the uncertainty of their mean, and past this product intervals miss.
@@ -24,8 +26,12 @@ def covariates(responses: np.ndarray) -> Covariates:
     return Covariates(exposure(responses), placement(responses))
 
 
-def target(model: IrtModel, known: Covariates) -> numba_engine.Target:
-    return numba_engine.Target(model, DIRECT_TWO_PL, NORMAL_SLOPES, known, HYPERPARAMETERS)
+def target(
+    responses: np.ndarray, model: IrtModel, known: Covariates, weights: Weights | None = None
+) -> Target:
+    places = {name: at for at, name in enumerate(HYPERPARAMETERS)}
+    prior = ItemPrior(NORMAL_SLOPES, lambda: known, np.ones(len(places)), places)
+    return Target(responses, model, prior, weights, may_interpolate=False)
 
 
 def normal_slopes(
@@ -37,14 +43,23 @@ def normal_slopes(
 ) -> Fit:
     answers = responses.values
     known = covariates(answers)
+    check_sampled(model)
+    aim, weights = partial(target, answers, model, known), first_weights(model, answers)
+    if not model.is_two_pl:
+        weights = numba_engine.trial_weights(aim, weights, settings, seed)
     if settings.engine == "numba":
-        sample = partial(numba_engine.sample, answers, target(model, known))
+        sample = partial(numba_engine.sample, aim(weights))
     else:
         from irtstudy.estimators.bayes import stan_engine
 
         data = stan_engine.response_data(answers) | known._asdict()
+        data |= stan_engine.format_data(model, weights)
         sample = partial(stan_engine.sample, stan_engine.built_in_executable("normal_slopes"), data)
-    fit = summarise(partial(sample, settings, seed, runtime), model, HYPERPARAMETERS)
+    fit = summarise(
+        lambda: with_reported_parameters(sample(settings, seed, runtime), model),
+        model,
+        HYPERPARAMETERS,
+    )
     if fit.draws and _tilt(fit) > _MOST_TILT and is_adaptive(answers):
         return fit.with_fault(Fault(Cause.TOO_FEW_ANSWERS))
     return fit

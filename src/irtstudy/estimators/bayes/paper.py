@@ -6,6 +6,9 @@ import numpy as np
 
 from irtstudy.estimators import settings as s
 from irtstudy.estimators.bayes import numba_engine
+from irtstudy.estimators.bayes.centering import Weights, first_weights
+from irtstudy.estimators.bayes.numba_engine import ItemPrior, Target
+from irtstudy.estimators.bayes.pools import check_sampled, with_reported_parameters
 from irtstudy.estimators.bayes.sampling import HYPERPARAMETERS
 from irtstudy.estimators.bayes.summary import summarise
 from irtstudy.estimators.result import Fit, Runtime
@@ -14,7 +17,8 @@ from irtstudy.models.responses import Responses
 from irtstudy.numerics.irt import hyperpriors
 from irtstudy.numerics.irt.hierarchy import PAPER
 from irtstudy.numerics.irt.hyperpriors import Prior
-from irtstudy.numerics.irt.two_pl.likelihood import TWO_PL
+from irtstudy.numerics.irt.partial_hierarchy import PARTIAL, PartialPrior
+from irtstudy.numerics.simd import aligned_zeros, padded
 
 
 def prior_of(program: str, settings: s.Bayesian) -> Prior:
@@ -49,10 +53,64 @@ def stan_data(program: str, responses: np.ndarray, settings: s.Bayesian) -> dict
     return response_data(responses) | named | hyperprior
 
 
-def target(program: str, model: IrtModel, settings: s.Bayesian) -> numba_engine.Target:
+def any_model_data(data: dict[str, object], model: IrtModel, weights: Weights) -> dict[str, object]:
+    """The data of stan/any_model.stan, from those of one of the paper's programs."""
+    from irtstudy.estimators.bayes.stan_engine import format_data
+
+    is_pooled = data["family"] != hyperpriors.FIXED
+    sds = {} if is_pooled else {"mu_alpha_sd": data["log_alpha_sd"], "mu_beta_sd": data["beta_sd"]}
+    own = {"shares_slope": model.shares_slope.astype(int)}
+    own |= {f"{name}_weight": weights[name] for name in ("alpha", "beta")}
+    return {"lkj_eta": 0} | data | sds | own | format_data(model, weights, is_pooled)
+
+
+def target(
+    program: str,
+    responses: np.ndarray,
+    model: IrtModel,
+    settings: s.Bayesian,
+    weights: Weights | None = None,
+) -> Target:
+    """Without `weights`, the 2PL on the parameters of the paper's programs."""
     prior = prior_of(program, settings)
-    hyperparameters = () if prior.family == hyperpriors.FIXED else HYPERPARAMETERS
-    return numba_engine.Target(model, TWO_PL, PAPER, prior, hyperparameters)
+    is_fixed, shares_slope = prior.family == hyperpriors.FIXED, model.shares_slope
+    names = [] if is_fixed else list(HYPERPARAMETERS)
+    is_free = np.full(len(HYPERPARAMETERS), not is_fixed)
+    is_free[0] |= shares_slope.any()
+    if shares_slope.all() and not is_fixed:
+        names = [name for name in names if name not in ("tau_alpha", "rho")]
+        is_wishart = prior.family == hyperpriors.INVERSE_WISHART
+        is_free[2:] = False, not is_wishart, is_wishart
+        if is_wishart:  # this leaves tau_beta the prior that it has in two dimensions
+            prior = prior._replace(shape=prior.shape - 2)
+    reported = {name: HYPERPARAMETERS.index(name) for name in names}
+    if weights is None:
+        return Target(responses, model, ItemPrior(PAPER, lambda: prior, is_free, reported))
+
+    def new_data() -> PartialPrior:
+        rows = aligned_zeros(6, padded(model.n_items))
+        rows[:2, : model.n_items] = weights["alpha"], weights["beta"]
+        return PartialPrior(prior, rows[:2], rows[2:])
+
+    item_prior = ItemPrior(PARTIAL, new_data, is_free, reported)
+    return Target(responses, model, item_prior, weights, is_pooled=not is_fixed)
+
+
+def _weights(
+    program: str,
+    responses: np.ndarray,
+    model: IrtModel,
+    settings: s.Bayesian,
+    seed: np.random.SeedSequence,
+) -> Weights:
+    """The centered programs keep alpha and beta so. All else is as a trial run suggests."""
+    weights = first_weights(model, responses)
+    centered = {"alpha": 1.0 * ~model.shares_slope, "beta": np.ones(model.n_items)}
+    fixed = {} if program == "noncentered" else centered
+    if program == "nonhierarchical" or fixed.keys() == weights.keys():
+        return weights | fixed
+    trial = partial(target, program, responses, model, settings)
+    return numba_engine.trial_weights(trial, weights | fixed, settings, seed) | fixed
 
 
 def _fit(
@@ -63,14 +121,21 @@ def _fit(
     seed: np.random.SeedSequence,
     runtime: Runtime,
 ) -> Fit:
+    check_sampled(model)
+    answers = responses.values
+    weights = None if model.is_plain_two_pl else _weights(program, answers, model, settings, seed)
     if settings.engine == "numba":
-        sample = partial(numba_engine.sample, responses.values, target(program, model, settings))
+        sample = partial(numba_engine.sample, target(program, answers, model, settings, weights))
     else:
         from irtstudy.estimators.bayes import stan_engine
 
-        data = stan_data(program, responses.values, settings)
+        data = stan_data(program, answers, settings)
+        if weights is not None:
+            data, program = any_model_data(data, model, weights), "any_model"
         sample = partial(stan_engine.sample, stan_engine.built_in_executable(program), data)
-    return summarise(partial(sample, settings, seed, runtime), model)
+    return summarise(
+        lambda: with_reported_parameters(sample(settings, seed, runtime), model), model
+    )
 
 
 noncentered = partial(_fit, "noncentered")

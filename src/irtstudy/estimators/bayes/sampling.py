@@ -17,3 +17,9 @@ class SamplingError(RuntimeError):
 # Of the paper's hierarchy.
 SPREADS = ("tau_alpha", "tau_beta")
 HYPERPARAMETERS = ("mu_alpha", "mu_beta", *SPREADS, "rho")
+
+
+def defined(draws: np.ndarray) -> np.ndarray:
+    """Without the items of a mixed test that lack this parameter."""
+    has = ~np.isnan(draws[0, 0])
+    return draws if has.all() else draws[..., has]

@@ -10,10 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from irtstudy.estimators.bayes.centering import Weights
+from irtstudy.estimators.bayes.pools import pools_of
 from irtstudy.estimators.bayes.sampling import Sample, SamplingError
 from irtstudy.estimators.bayes.stan_compiler import compile_program
 from irtstudy.estimators.result import Runtime
 from irtstudy.estimators.settings import Mcmc
+from irtstudy.models.irt import IrtModel
 from irtstudy.paths import BUNDLE
 from irtstudy.toolchains import find_cmdstan
 
@@ -41,6 +44,21 @@ def response_data(responses: np.ndarray) -> dict[str, Any]:
         "person": np.nonzero(observed)[1] + 1,
         "y": responses.T[observed].astype(int),
     }
+
+
+def format_data(model: IrtModel, weights: Weights, is_pooled: bool = True) -> dict[str, Any]:
+    """The data of stan/include/formats.stan."""
+    pools = {pool.name: pool for pool in pools_of(model)}
+    data = {
+        "n_categories": model.n_categories,
+        "is_graded": int(any(pool.is_log for pool in pools.values())),
+        "has_guessing": int("guessing" in pools),
+        "is_pooled": int(is_pooled),
+    }
+    for name in ("spacing", "guessing"):
+        data[f"{name}_prior"] = list(pools[name].prior if name in pools else (0, 1, 1))
+        data[f"{name}_weight"] = weights.get(name, [])
+    return data
 
 
 def stan_model(executable: Path) -> Any:

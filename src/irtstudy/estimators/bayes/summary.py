@@ -5,7 +5,14 @@ from collections.abc import Callable, Collection
 import numpy as np
 
 from irtstudy.estimators.bayes.diagnostics import effective_sample_size, split_rhat
-from irtstudy.estimators.bayes.sampling import HYPERPARAMETERS, SPREADS, Sample, SamplingError
+from irtstudy.estimators.bayes.pools import pools_of
+from irtstudy.estimators.bayes.sampling import (
+    HYPERPARAMETERS,
+    SPREADS,
+    Sample,
+    SamplingError,
+    defined,
+)
 from irtstudy.estimators.result import INTERVAL, Estimate, Fit, Status
 from irtstudy.models.irt import IrtModel
 
@@ -26,14 +33,17 @@ def summarise(
         everything, sampler = sample()
     except SamplingError as error:
         return Fit(Status.FAILED, str(error))
-    parameters = (*model.names, "theta_joint", *hyperparameters)
+    pooled = (name for pool in pools_of(model) for name in pool.hyperparameters)
+    parameters = (*model.reported_names, "theta_joint", *hyperparameters, *pooled)
     names = everything if is_foreign else parameters
     draws = {name: everything[name] for name in names if name in everything}
     rhats = {}
     for name, x in draws.items():
         # What never moved has no R-hat: a fault in our parameters, a constant in other variables.
         unmoved = np.inf if name in parameters else 1
-        rhats[name] = np.nan_to_num(split_rhat(x), nan=unmoved, posinf=np.inf).max()
+        rhats[name] = np.nan_to_num(
+            split_rhat(x if is_foreign else defined(x)), nan=unmoved, posinf=np.inf
+        ).max()
     worst = max(rhats, key=rhats.__getitem__)
     diagnostics = {
         "max_rhat": rhats[worst],
@@ -47,7 +57,7 @@ def summarise(
     return Fit(
         Status.OK if converged else Status.NOT_CONVERGED,
         "" if converged else f"R-hat of {CONVERGED_RHAT} or more: {rhats[worst]:.3f} for {worst}",
-        {name: _estimate(x) for name, x in draws.items()},
+        {name: summary_of(x) for name, x in draws.items()},
         {name: float(diagnostics[name]) for name in sorted(diagnostics)},
         draws,
         sampler,
@@ -55,7 +65,7 @@ def summarise(
     )
 
 
-def _estimate(draws: np.ndarray) -> Estimate:
+def summary_of(draws: np.ndarray) -> Estimate:
     # A vectorised sort is several times faster than np.quantile's partitions.
     ordered = np.sort(draws.transpose(2, 0, 1).reshape(draws.shape[2], -1))
     count = ordered.shape[1]

@@ -5,6 +5,8 @@ information; subtracting the missing information makes it Newton's, which is tri
 handful of cycles where EM needs hundreds.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,24 +22,42 @@ from irtstudy.numerics.positive_definite import cholesky
 # An item this steep is all but a step function, and its slope has no estimate.
 LARGEST_SLOPE = 10.0
 MOST_CYCLES = 300
+# A climb ends at a step as short as the first. Where E-steps cost more, it ends with a Newton step
+# as short as the second, and does not look again.
+_EXACT, _CLOSE = 1e-6, 1e-4
 # A grid is made finer than it must be, so that it still serves when the slopes have grown.
 _GRID_NEEDED, _GRID_MADE = 1.2, 1.6
 
 
+class Prior(NamedTuple):
+    """Normal, on each free parameter. A precision of 0 leaves it to the data."""
+
+    mean: np.ndarray
+    precision: np.ndarray
+
+    @property
+    def exists(self) -> bool:
+        return bool(np.count_nonzero(self.precision))
+
+    def log_density(self, free: np.ndarray) -> float:
+        return -0.5 * float(self.precision @ (free - self.mean) ** 2)
+
+
 class Peak(NamedTuple):
-    """Where a climb ended. `at` is by the free parameters."""
+    """Where a climb ended. `at` is by the free parameters, and includes the prior."""
 
     free: np.ndarray
     at: Expectation
     cycles: int
 
 
-def maximise(patterns: Patterns, model: IrtModel, start: np.ndarray) -> Peak:
+def maximise(patterns: Patterns, model: IrtModel, prior: Prior, start: np.ndarray) -> Peak:
     """Climb from these working values, with new grids until the one used suits the estimates."""
     free, cycles = model.table.nearest(start[model.exists]), 0
     nodes, _ = _grids(patterns, model, free)
     while True:
-        free, at, more = _climb(patterns, model, nodes, free)
+        evaluate = partial(_evaluate, patterns, model, prior, nodes)
+        free, at, more = _climb(evaluate, model, free)
         cycles += more
         following, needed = _grids(patterns, model, free)
         step = needed[1] - needed[0]
@@ -57,37 +77,70 @@ def _grids(patterns: Patterns, model: IrtModel, free: np.ndarray) -> tuple[np.nd
     return grid.nodes(_GRID_MADE * edge), grid.nodes(_GRID_NEEDED * edge)
 
 
-def _climb(patterns: Patterns, model: IrtModel, nodes: np.ndarray, free: np.ndarray) -> Peak:
+def _evaluate(
+    patterns: Patterns, model: IrtModel, prior: Prior, nodes: np.ndarray, free: np.ndarray
+) -> Expectation:
     table, e_step = model.table, two_pl_expectation if model.is_two_pl else expectation
+    # A slope of exactly 0 has no difficulty, and would lose its intercept on the way there.
+    working = model.from_rows(table.expand(np.where(free == 0, 1e-15, free)))
+    by_row = e_step(patterns, model, working, nodes)
+    value, gradient = by_row.log_likelihood, table.pull_back(by_row.gradient)
 
-    def evaluate(point: np.ndarray) -> Expectation:
-        # A slope of exactly 0 has no difficulty, and would lose its intercept on the way there.
-        working = model.from_rows(table.expand(np.where(point == 0, 1e-15, point)))
-        value, *derivatives = e_step(patterns, model, working, nodes)
-        return Expectation(value, *map(table.pull_back, derivatives))
+    def informations(is_precise: bool) -> tuple[np.ndarray, np.ndarray]:
+        complete, missing = map(table.pull_back, by_row.informations(is_precise))
+        return complete + np.diag(prior.precision) if prior.exists else complete, missing
 
-    bound = np.where(table.free_labels["name"] == model.slope, LARGEST_SLOPE, np.inf)
-    at = evaluate(free)
+    if prior.exists:
+        value, gradient = (
+            value + prior.log_density(free),
+            gradient - prior.precision * (free - prior.mean),
+        )
+    return Expectation(value, gradient, informations)
+
+
+def _climb(
+    evaluate: Callable[[np.ndarray], Expectation], model: IrtModel, free: np.ndarray
+) -> Peak:
+    bound = np.where(model.table.free_labels["name"] == model.slope, LARGEST_SLOPE, np.inf)
+    at, last, is_stale = evaluate(free), np.inf, True
     for cycle in range(MOST_CYCLES):
+        if is_stale:
+            complete, missing = at.informations(False)
         moves = (np.abs(free) < bound) | (free * at.gradient <= 0)
         # From Newton's step (1) through EM's (0) to ever shorter ones.
         for share in (1, 0.97, 0.85, 0.5, 0, -3, -30):
-            information = at.complete_information - share * at.missing_information
-            if share < 0:
-                information = at.complete_information * (1 - share)
+            information = (
+                complete - share * missing if share >= 0 else _definite(complete) * (1 - share)
+            )
             root = cholesky(information if moves.all() else information[np.ix_(moves, moves)])
             if root is None:
                 continue
             step = np.zeros(len(free))
             step[moves] = lapack.dpotrs(root, at.gradient[moves], lower=True)[0]
             longest = np.abs(step).max()
-            if longest < 1e-6:
+            if longest < _EXACT:
                 return Peak(free, at, cycle)
-            moved = (free + step / max(longest / 2, 1)).clip(-bound, bound)
+            if longest < _CLOSE and share == 1 and not model.is_two_pl:
+                return Peak((free + step).clip(-bound, bound), at, cycle)
+            moved = (free + (step := step / max(longest / 2, 1))).clip(-bound, bound)
+            if not model.is_two_pl and (is_cut := (moved != free + step) & (moved != free)).any():
+                # A slope cut off alone would leave its intercepts off their ridge.
+                step *= 1.000001 * ((moved - free)[is_cut] / step[is_cut]).min()
+                moved = (free + step).clip(-bound, bound)
             trial = evaluate(moved)
             if trial.log_likelihood >= at.log_likelihood * (1 + 1e-14):
-                free, at = moved, trial
                 break
         else:
             break
+        # Where the informations cost extra, old ones serve for as long as the steps shrink fast.
+        is_stale = model.is_two_pl or share < 1 or longest > min(0.2, last / 3)
+        free, at, last = moved, trial, longest
     return Peak(free, at, MOST_CYCLES)
+
+
+def _definite(information: np.ndarray) -> np.ndarray:
+    """Far from its maximum, a likelihood such as the 3PL's can curve the wrong way."""
+    if cholesky(information) is not None or not np.isfinite(information).all():
+        return information
+    values, vectors = np.linalg.eigh(information)
+    return (vectors * np.maximum(np.abs(values), 1e-6)) @ vectors.T

@@ -6,7 +6,7 @@ which is a smooth function of theta. With q_1, q_2, ... the orthonormal polynomi
 posterior, the covariance is the sum of E[q_m score] E[q_m score]', and a few terms give it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -16,9 +16,9 @@ from irtstudy.estimators.marginal.patterns import Batch, Patterns
 from irtstudy.estimators.marginal.quadrature import Quadrature
 from irtstudy.models.irt import IrtModel
 
-# The sum ends with two terms that each add less than this share to every variance.
-_NEGLIGIBLE_TERM = 1e-3
-_MOST_TERMS = 12
+# For standard errors, the sum ends at a term below this share of the complete information.
+_NEGLIGIBLE_TERM, _MOST_TERMS = 5e-5, 16
+_TERMS_FOR_A_STEP = 2
 
 
 class Expectation(NamedTuple):
@@ -26,8 +26,8 @@ class Expectation(NamedTuple):
 
     log_likelihood: float
     gradient: np.ndarray
-    complete_information: np.ndarray
-    missing_information: np.ndarray
+    # (is_precise) -> the complete and the missing information, which cost the most.
+    informations: Callable[[bool], tuple[np.ndarray, np.ndarray]]
 
 
 def expectation(
@@ -35,68 +35,69 @@ def expectation(
 ) -> Expectation:
     rule = Quadrature(model, model.from_working(working)[:, None], nodes)
     n_codes, n_items = patterns.margins.shape
-    rows = model.exists.cumsum().reshape(model.exists.shape) - 1
-    items = np.nonzero(model.exists)[1]
-    # Rows x answers x nodes. The last answer is none.
-    scores = np.zeros((len(items), n_codes + 1, len(nodes)))
+    # Names x answers x items x nodes.
+    scores = np.zeros((len(working), n_codes, n_items, len(nodes)))
     for family, own, names in model.blocks:
-        found = family.scores(working[np.ix_(names, own)], nodes[:, None])
-        scores[rows[np.ix_(names, own)], : family.n_categories] = found.transpose(0, 3, 1, 2)
+        found = family.scores(working[names[:, None], own], nodes[:, None])
+        scores[names[:, None], : family.n_categories, own] = found.transpose(0, 3, 1, 2)
 
-    log_likelihood, counts = 0.0, np.zeros((n_codes, n_items, len(nodes)))
-    missing = np.zeros((len(items), len(items)))
+    log_likelihood, posteriors = 0.0, []
+    counts = np.zeros((n_codes, n_items, len(nodes)))
     for batch, posterior, part in patterns.posteriors(rule):
         log_likelihood += part
-        codes = _codes(batch, n_codes)
-        counts += (codes == np.arange(n_codes)[:, None, None]) @ posterior.T
-        missing += _score_covariance(scores, codes[items], batch.count, posterior, nodes)
+        posteriors.append(posterior)
+        counts[1:] += (batch.answers.chosen @ posterior.T).reshape(n_codes - 1, n_items, -1)
+        if batch.answers.booklets is None:
+            counts[0] += posterior.sum(axis=1)
+        else:
+            counts[0] += (
+                batch.answers.booklets @ np.add.reduceat(posterior, batch.booklet_starts, 1).T
+            )
+    counts[0] -= counts[1:].sum(axis=0)
 
-    complete = np.zeros_like(missing)
-    for family, own, names in model.blocks:
-        theirs = counts[: family.n_categories, own].transpose(0, 2, 1)
-        places = rows[np.ix_(names, own)]
-        complete[places[:, None], places] = family.curvatures(
-            working[np.ix_(names, own)], nodes[:, None], theirs
-        )
-    gradient = np.einsum("rct,crt->r", scores[:, :-1], counts[:, items])
-    return Expectation(log_likelihood, gradient, complete, missing)
+    def informations(is_precise: bool) -> tuple[np.ndarray, np.ndarray]:
+        complete = np.zeros((model.exists.sum(),) * 2)
+        for family, own, names in model.blocks:
+            theirs, rows = counts[: family.n_categories, own], model.table_rows[names[:, None], own]
+            complete[rows[:, None], rows] = family.curvatures(
+                working[names[:, None], own], nodes[:, None], theirs.transpose(0, 2, 1)
+            )
+        missing, single = np.zeros_like(complete), scores.astype(np.float32)
+        allowed = _NEGLIGIBLE_TERM * np.abs(complete.diagonal()) / len(posteriors)
+        for batch, posterior in zip(patterns.batches, posteriors, strict=True):
+            for degree, term in enumerate(_terms(single, model.exists, batch, posterior, nodes), 1):
+                missing += term
+                if degree >= _TERMS_FOR_A_STEP and not (
+                    is_precise and (term.diagonal() > allowed).any()
+                ):
+                    break
+        return complete, missing
+
+    gradient = np.einsum("ncit,cit->ni", scores, counts)[model.exists]
+    return Expectation(log_likelihood, gradient, informations)
 
 
-def _codes(batch: Batch, n_codes: int) -> np.ndarray:
-    """Items x patterns, with `n_codes` for no answer."""
-    chosen, booklets, booklet = batch.answers
-    codes = np.tensordot(np.arange(1, n_codes), chosen.reshape(n_codes - 1, -1, chosen.shape[1]), 1)
-    if booklets is not None:
-        codes += n_codes * (1 - booklets[:, booklet])
-    return codes.astype(np.intp)
-
-
-def _score_covariance(
-    scores: np.ndarray,
-    codes: np.ndarray,
-    count: np.ndarray,
-    posterior: np.ndarray,
-    nodes: np.ndarray,
-) -> np.ndarray:
-    n_rows, n_answers, n_nodes = scores.shape
-    places = (np.arange(n_rows)[:, None] * n_answers + codes) * len(count) + np.arange(len(count))
-    total, n_small = np.zeros((n_rows, n_rows)), 0
-    for polynomial in islice(_orthonormal(posterior / count, nodes), _MOST_TERMS):
-        every_answer = scores.reshape(-1, n_nodes) @ (polynomial * posterior / np.sqrt(count))
-        coefficients = every_answer.ravel()[places]
-        term = coefficients @ coefficients.T
-        total += term
-        n_small += bool((term.diagonal() <= _NEGLIGIBLE_TERM * total.diagonal()).all())
-        if n_small == 2:
-            break
-    return total
+def _terms(
+    scores: np.ndarray, exists: np.ndarray, batch: Batch, posterior: np.ndarray, nodes: np.ndarray
+) -> Iterator[np.ndarray]:
+    """Of the sum of the batch's covariances. Single precision serves, and halves the time."""
+    weights, root = (
+        (posterior / batch.count).astype(np.float32),
+        np.sqrt(batch.count, dtype=np.float32),
+    )
+    for weighted in islice(_orthonormal(weights, nodes.astype(np.float32)), _MOST_TERMS):
+        every_answer = scores.reshape(-1, len(nodes)) @ (weighted * root)
+        own = np.einsum("ncip,cip->nip", every_answer.reshape(*scores.shape[:3], -1), batch.one_hot)
+        coefficients = own.reshape(-1, len(root)) if exists.all() else own[exists]
+        yield coefficients @ coefficients.T
 
 
 def _orthonormal(weights: np.ndarray, nodes: np.ndarray) -> Iterator[np.ndarray]:
-    """Each column's polynomials of degree 1, 2, ... at the nodes, by Stieltjes's recurrence."""
-    before, now, norm = np.zeros_like(weights), np.ones_like(weights), np.zeros(weights.shape[1])
+    """Each column's polynomials of degree 1, 2, ... times its weights, as Stieltjes found them."""
+    before, now, weighted, norm = np.float32(0), np.float32(1), weights, np.float32(0)
     while True:
-        following = (nodes[:, None] - nodes @ (weights * now**2)) * now - norm * before
-        norm = np.sqrt(np.einsum("tp,tp->p", weights, following**2))
-        before, now = now, following / np.maximum(norm, 1e-8)
-        yield now
+        following = (nodes[:, None] - nodes @ (weighted * now)) * now - norm * before
+        weighted = weights * following
+        norm = np.sqrt(np.einsum("tp,tp->p", weighted, following)).clip(1e-4)
+        before, now, weighted = now, following / norm, weighted / norm
+        yield weighted

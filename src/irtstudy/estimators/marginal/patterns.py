@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -19,6 +20,15 @@ class Batch:
     answers: Answers
     count: np.ndarray
     booklet_starts: np.ndarray
+    n_items: int
+
+    @cached_property
+    def one_hot(self) -> np.ndarray:
+        """Categories x items x patterns."""
+        chosen, booklets, booklet = self.answers
+        higher = chosen.reshape(-1, self.n_items, len(self.count))
+        lowest = (1 if booklets is None else booklets[:, booklet]) - higher.sum(axis=0)
+        return np.concatenate([lowest[None], higher], dtype=np.float32)
 
 
 class Patterns:
@@ -42,12 +52,14 @@ class Patterns:
                 None if given.all() else booklets[-1],
                 is_new.cumsum() - 1,
             )
-            self.batches.append(Batch(answers, count[part].astype(float), np.flatnonzero(is_new)))
+            self.batches.append(
+                Batch(answers, count[part].astype(float), np.flatnonzero(is_new), model.n_items)
+            )
         self.booklets = np.hstack(booklets)
 
     def posteriors(self, rule: Quadrature) -> Iterator[tuple[Batch, np.ndarray, float]]:
         """Each batch, its persons' expected number at nodes x patterns, and its log likelihood."""
-        left_out = rule.left_out(self.margins, len(self.answered))
+        left_out = float(rule.left_out(self.margins.ravel(), len(self.answered))[0])
         for batch in self.batches:
             # Built in place: fresh arrays of this size cost more than the arithmetic.
             [posterior], peak = rule.log_densities(batch.answers)

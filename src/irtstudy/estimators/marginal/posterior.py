@@ -12,6 +12,7 @@ from irtstudy.estimators.marginal.quadrature import Answers, Quadrature, indicat
 from irtstudy.models.irt import IrtModel
 
 _BLOCK_CELLS = 1 << 17  # the working array stays in the processor's cache
+_SETS_AT_ONCE, _PERSONS_AT_ONCE = 25, 5000
 
 
 def posterior_moments(
@@ -20,31 +21,43 @@ def posterior_moments(
     """For each block of persons: its rows, then means and variances shaped (sets, persons)."""
     rule = _rule(model, values)
     powers = np.stack([np.ones_like(rule.nodes), rule.nodes, rule.nodes**2])
-    for rows, density in _densities(responses, model, rule):
+    for rows, density, _ in _densities(responses, model, rule):
         mass, first, second = (powers @ density).astype(float).transpose(1, 0, 2)
         mean = first / mass
         yield rows, mean, np.maximum(second / mass - mean**2, FINEST_STEP**2 / 12)
 
 
 def posterior_draws(
-    responses: np.ndarray,
-    model: IrtModel,
-    values: np.ndarray,
-    rng: np.random.Generator,
-    refinement: int = 4,
+    responses: np.ndarray, model: IrtModel, values: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     """One draw of theta for each person and set, shaped (persons, sets).
 
-    A draw is spread over its grid cell, which adds at most 13% / refinement^2 to its variance.
+    A draw is spread over its cell of a grid four times as fine, adding under 1% to its variance.
     """
-    rule = _rule(model, values, refinement)
+    rule = _rule(model, values, refinement=4)
     nodes, draws = rule.nodes, np.empty((len(responses), values.shape[1]))
-    for rows, density in _densities(responses, model, rule):
-        cumulative = density.cumsum(axis=1)
+    for rows, density, _ in _densities(responses, model, rule):
         share, offset = rng.random((*draws[rows].shape, 2)).T
-        cell = (cumulative < (share * cumulative[:, -1]).astype(np.float32)[:, None]).sum(axis=1)
-        draws[rows] = (nodes[cell] + (offset - 0.5) * (nodes[1] - nodes[0])).T
+        draws[rows] = (nodes[_cells(density, share)] + (offset - 0.5) * (nodes[1] - nodes[0])).T
     return draws
+
+
+def drawn_nodes(
+    responses: np.ndarray, model: IrtModel, values: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """The grid, and a draw of each person's place on it under each set, shaped (sets, persons)."""
+    rule, places = _rule(model, values), np.empty((values.shape[1], len(responses)), np.int16)
+    for rows, density, _ in _densities(responses, model, rule):
+        places[:, rows] = _cells(density, rng.random(places[:, rows].shape))
+    return rule.nodes, places
+
+
+def _cells(density: np.ndarray, share: np.ndarray) -> np.ndarray:
+    """Where each distribution function passes its share. It overwrites the densities."""
+    for node in range(1, density.shape[1]):  # several times faster than cumsum along this axis
+        density[:, node] += density[:, node - 1]
+    is_below = density < (share * density[:, -1]).astype(np.float32)[:, None]
+    return is_below.sum(axis=1, dtype=np.int16)
 
 
 def rest_scores(responses: np.ndarray, model: IrtModel, values: np.ndarray) -> np.ndarray:
@@ -53,13 +66,31 @@ def rest_scores(responses: np.ndarray, model: IrtModel, values: np.ndarray) -> n
     # Dividing by an answer's probability takes it out of the posterior.
     lowest, *others = np.exp(np.minimum(-rule.log_probabilities[:, 0], 25))
     scores = np.empty(responses.shape, np.float32)
-    for rows, (density,) in _densities(responses, model, rule):
+    for rows, (density,), _ in _densities(responses, model, rule):
         weights = np.stack([density.T, density.T * rule.nodes])
         sums = weights @ lowest
         for code, inverse in enumerate(others, 1):
             sums = np.where(responses[rows] == code, weights @ inverse, sums)
         scores[rows] = sums[1] / sums[0]
     return scores
+
+
+def marginal_log_likelihoods(
+    responses: np.ndarray, model: IrtModel, values: np.ndarray
+) -> Iterator[tuple[slice, np.ndarray]]:
+    """For each block of persons: its rows, and the log likelihoods shaped (persons, sets)."""
+    parts = np.array_split(values, -(-values.shape[1] // _SETS_AT_ONCE), axis=1)
+    for start in range(0, len(responses), _PERSONS_AT_ONCE):
+        own = responses[rows := slice(start, start + _PERSONS_AT_ONCE)]
+        yield rows, np.vstack([_log_likelihoods(own, model, part) for part in parts]).T
+
+
+def _log_likelihoods(responses: np.ndarray, model: IrtModel, values: np.ndarray) -> np.ndarray:
+    rule = _rule(model, values)
+    result = rule.left_out(np.vstack([responses.T == 0, indicators(responses, model, float)]), 1)
+    for rows, density, peak in _densities(responses, model, rule):
+        result[:, rows] += np.log(density.sum(axis=1)) + peak[:, 0]
+    return result
 
 
 def _rule(model: IrtModel, values: np.ndarray, refinement: int = 1) -> Quadrature:
@@ -69,8 +100,8 @@ def _rule(model: IrtModel, values: np.ndarray, refinement: int = 1) -> Quadratur
 
 def _densities(
     responses: np.ndarray, model: IrtModel, rule: Quadrature
-) -> Iterator[tuple[slice, np.ndarray]]:
-    """For each block of persons, densities shaped (sets, nodes, persons) whose peaks are 1."""
+) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
+    """By block of persons: densities (sets, nodes, persons) over their peaks, and log peaks."""
     _, sets, n_nodes, n_items = rule.log_probabilities.shape
     block = max(64, _BLOCK_CELLS // max(sets * n_nodes, n_items))
     for start in range(0, len(responses), block):
@@ -78,6 +109,6 @@ def _densities(
         answered = responses[rows] >= 0
         booklets = None if answered.all() else answered.astype(np.float32).T
         chosen = indicators(responses[rows], model, np.float32)
-        density, _ = rule.log_densities(Answers(chosen, booklets))
+        density, peak = rule.log_densities(Answers(chosen, booklets))
         np.maximum(density, -60, out=density)  # denormal numbers are slow
-        yield rows, np.exp(density, out=density)
+        yield rows, np.exp(density, out=density), peak

@@ -70,12 +70,12 @@ class Quadrature:
         density -= peak
         return density, peak
 
-    def left_out(self, margins: np.ndarray, n_persons: float) -> float:
-        """What the first set's log densities lack of the log likelihood, over all persons.
+    def left_out(self, margins: np.ndarray, n_persons: float) -> np.ndarray:
+        """What the log densities lack of the log likelihood, shaped (sets, columns).
 
-        `margins` is categories x items: how many chose each.
+        `margins` is (categories x items) x columns: how many of `n_persons` chose each.
         """
-        total = np.vdot(margins, self._middle[:, 0]) - n_persons * np.log(np.exp(self._prior).sum())
+        middle = np.concatenate(self._middle, axis=1).astype(float)
         if self._has_weights:
-            total -= self.nodes[len(self.nodes) // 2] * (self._contrasts[0] @ margins[1:].ravel())
-        return float(total)
+            middle[:, self._middle.shape[2] :] -= self.nodes[len(self.nodes) // 2] * self._contrasts
+        return middle @ margins - n_persons * np.log(np.exp(self._prior).sum())

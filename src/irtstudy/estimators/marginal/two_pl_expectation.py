@@ -54,7 +54,8 @@ def two_pl_expectation(
             moments += powers[:, node, None, None] * (rows.T @ rows)
     weights = powers @ ((expected_answers + without_gaps) * p * (1 - p)).T
     complete = _two_by_two(weights[:, :, None] * np.eye(k))
-    return Expectation(log_likelihood, gradient, complete, _two_by_two(moments) - squared_mean)
+    missing = _two_by_two(moments) - squared_mean
+    return Expectation(log_likelihood, gradient, lambda is_precise: (complete, missing))
 
 
 def _two_by_two(parts: np.ndarray) -> np.ndarray:

@@ -88,6 +88,8 @@ def _fit(
     as_lavaan: bool = False,
 ) -> Fit:
     """Whoever brings tables has already refused constant items and an unidentified model."""
+    if isinstance(model, IrtModel) and not model.is_plain_two_pl:
+        raise NotImplementedError("the factor estimators know no item model but the plain 2PL")
     factors = one_factor(model.n_items) if isinstance(model, IrtModel) else model
     if isinstance(data, Responses):
         data = PairTables([as_bytes(data.values)])

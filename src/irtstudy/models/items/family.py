@@ -5,7 +5,6 @@ broadcasts against `theta`, and a result has the categories in a first axis of i
 """
 
 from abc import ABC, abstractmethod
-from itertools import combinations_with_replacement
 
 import numpy as np
 
@@ -16,7 +15,8 @@ _PEAK_SEARCH = np.linspace(-6, 6, 97)
 
 
 class ItemFamily(ABC):
-    title: str
+    # As a report states it.
+    formula = ""
     # The parameters as users read them. The first is the slope.
     names: tuple[str, ...]
     n_categories: int
@@ -24,6 +24,11 @@ class ItemFamily(ABC):
     location: str
     # The names of the working parameters that a shift of theta moves. They follow the slope.
     intercepts: tuple[str, ...] = ()
+
+    # For marginal ML: a name, and the mean and SD of a normal prior on its working parameter.
+    priors: tuple[tuple[str, float, float], ...] = ()
+    # Whether turning theta round is the same as changing the sign of the slope.
+    is_symmetric = False
 
     @abstractmethod
     def log_probabilities(self, values: np.ndarray, theta: np.ndarray) -> np.ndarray:
@@ -41,6 +46,10 @@ class ItemFamily(ABC):
         """The reverse. It must take complex numbers, by which it is differentiated."""
         return working
 
+    def reported(self, values: np.ndarray) -> dict[str, np.ndarray]:
+        """The parameters, and any quantity that follows from them."""
+        return dict(zip(self.names, values, strict=True))
+
     def at_least(self, values: np.ndarray, theta: np.ndarray) -> np.ndarray:
         """P(answer >= c), for each category but the lowest."""
         return np.exp(self.log_probabilities(values, theta)[:0:-1]).cumsum(axis=0)[::-1]
@@ -48,7 +57,7 @@ class ItemFamily(ABC):
     def information(self, values: np.ndarray, theta: np.ndarray) -> np.ndarray:
         """Fisher's, on theta."""
         below, at, above = (
-            self.log_probabilities(values, np.add(theta, step, dtype=float))
+            self.log_probabilities(values.astype(float), np.add(theta, step, dtype=float))
             for step in (-_STEP, 0, _STEP)
         )
         return (np.exp(at) * ((above - below) / (2 * _STEP)) ** 2).sum(axis=0)
@@ -81,21 +90,12 @@ class ItemFamily(ABC):
 
         `counts` is shaped (categories, values of theta, items).
         """
-
-        def total(step: np.ndarray) -> np.ndarray:
-            return np.einsum("cti,cti->i", counts, self._at(working, step, theta))
-
         size = len(working)
-        steps, at_centre = 10 * _STEP * np.eye(size), total(np.zeros(size))
-        along = [2 * at_centre - total(step) - total(-step) for step in steps]
-        result = np.empty((size, size, counts.shape[-1]))
-        for a, b in combinations_with_replacement(range(size), 2):
-            if a == b:
-                result[a, a] = along[a]
-            else:
-                both = 2 * at_centre - total(steps[a] + steps[b]) - total(-steps[a] - steps[b])
-                result[a, b] = result[b, a] = (both - along[a] - along[b]) / 2
-        return result / (10 * _STEP) ** 2
+        steps = np.vstack([np.zeros(size), _STEP / 10 * np.eye(size)])
+        scores = self.scores(working[:, None, None] + steps.T[:, :, None, None], theta[None])
+        gradients = np.einsum("cti,acbti->abi", counts, scores)
+        result = (gradients[:, :1] - gradients[:, 1:]) / (_STEP / 10)
+        return (result + result.swapaxes(0, 1)) / 2
 
     def _at(self, working: np.ndarray, step: np.ndarray, theta: np.ndarray) -> np.ndarray:
         return self.log_probabilities(self.from_working((working.T + step).T), theta)

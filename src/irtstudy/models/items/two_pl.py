@@ -1,47 +1,28 @@
-"""The two-parameter logistic item: P(right) = logistic(alpha (theta - beta)).
-
-It is estimated as a slope and an intercept, since beta is far from normal where alpha nears 0.
-"""
+"""The two-parameter logistic item: P(right) = logistic(alpha (theta - beta))."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from irtstudy.models.items.family import FARTHEST_THETA, ItemFamily
-
-# A steeper item is a step function to within 0.02 in theta, and would only cost grid points.
-_STEEPEST = 50.0
+from irtstudy.models.items.logistic import Logistic, log_logistics, logistic
 
 
 @dataclass(frozen=True)
-class TwoPL(ItemFamily):
-    title = "two-parameter logistic"
+class TwoPL(Logistic):
+    formula = "logit P(right) = alpha * (theta - beta) = alpha * theta + intercept"
     names = ("alpha", "beta")
     n_categories = 2
-    location = "beta"
-    intercepts = ("intercept",)
 
     def log_probabilities(self, values: np.ndarray, theta: np.ndarray) -> np.ndarray:
         alpha, beta = values
-        logit = alpha * (theta - beta)
-        # Several times faster than numpy's logaddexp.
-        bend = np.log(1 + np.exp(-np.minimum(np.abs(logit), 30)))
-        result = np.minimum([-logit, logit], 0)
-        result -= bend
-        return result
+        return log_logistics(alpha * (theta - beta))
 
     def start(self, slope: np.ndarray, intercepts: np.ndarray) -> np.ndarray:
         return np.array([slope, intercepts[0]])
 
-    def to_working(self, values: np.ndarray) -> np.ndarray:
-        return _with_slope(values, -values[0] * values[1])
-
-    def from_working(self, working: np.ndarray) -> np.ndarray:
-        return _with_slope(working, -working[1] / working[0])
-
     def at_least(self, values: np.ndarray, theta: np.ndarray) -> np.ndarray:
         alpha, beta = values
-        return (0.5 + 0.5 * np.tanh(0.5 * alpha * (theta - beta)))[None]  # cannot overflow
+        return logistic(alpha * (theta - beta))[None]
 
     def information(self, values: np.ndarray, theta: np.ndarray) -> np.ndarray:
         [chance] = self.at_least(values, theta)
@@ -53,19 +34,10 @@ class TwoPL(ItemFamily):
     def weights(self, values: np.ndarray) -> np.ndarray:
         return values[:1]
 
-    def tamed(self, values: np.ndarray) -> np.ndarray:
-        alpha, beta = values
-        usable = np.isfinite(alpha) & np.isfinite(beta) & (np.abs(alpha) > 1e-12)
-        alpha = np.where(usable, alpha, 0).clip(-_STEEPEST, _STEEPEST)
-        # Further out, an item's log likelihood is flat or straight over the whole of any grid.
-        reach = FARTHEST_THETA + 20 / np.where(usable, np.abs(alpha), 1)
-        return np.array([alpha, np.where(usable, beta, 0).clip(-reach, reach)], np.float32)
-
-
-def _with_slope(values: np.ndarray, second: np.ndarray) -> np.ndarray:
-    result = values.copy("K")
-    result[1] = second
-    return result
+    def scores(self, working: np.ndarray, theta: np.ndarray) -> np.ndarray:
+        chance = logistic(working[0] * theta + working[1])
+        residuals = np.array([-chance, 1 - chance])
+        return np.array([residuals * theta, residuals])
 
 
 TWO_PL = TwoPL()

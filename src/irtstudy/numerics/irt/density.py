@@ -1,12 +1,13 @@
 """A log posterior composed of a population, a prior on the items and a likelihood, and its sampler.
 
-A position holds four blocks, each padded with zeros: theta, two blocks for the items, and the
-hyperparameters. The prior turns the last three into item parameters, the likelihood leaves its
-derivatives by those beside them, and the prior carries the derivatives back to the position.
+A position holds five blocks, each padded with zeros: theta, two blocks for the items, the
+hyperparameters, and any parameters of the likelihood's own. The prior turns the middle three into
+each item's slope and location, the likelihood leaves its derivatives by those beside them, and the
+prior carries the derivatives back to the position.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -14,7 +15,27 @@ import numpy as np
 
 from irtstudy.numerics.jit import device, kernel_with
 from irtstudy.numerics.mcmc.chain import Chain, advance_for
-from irtstudy.numerics.simd import LANES, WIDE, aligned_zeros, padded
+from irtstudy.numerics.simd import LANES, WIDE, WIDER, aligned_zeros, padded
+
+
+class Items(NamedTuple):
+    """The item parameters, and the likelihood's derivatives in their terms. Padding is zero."""
+
+    alpha: np.ndarray
+    beta: np.ndarray
+    residual: np.ndarray  # the derivative by the intercept, -alpha beta
+    residual_theta: np.ndarray  # that by alpha, with the intercept held
+    partial: np.ndarray  # scratch
+
+
+def new_items(n_items: int) -> Items:
+    alpha, beta, residual, residual_theta = aligned_zeros(4, padded(n_items, WIDE))
+    return Items(alpha, beta, residual, residual_theta, aligned_zeros(1, LANES))
+
+
+class Sizes(NamedTuple):
+    n_persons: int
+    n_items: int
 
 
 class Posterior(NamedTuple):
@@ -23,21 +44,27 @@ class Posterior(NamedTuple):
     prior: Any
     # The likelihood's: its layout of the answers, the item parameters, and whatever else it needs.
     responses: Any
-    items: Any
+    items: Items
     work: Any
     free: np.ndarray  # 1 where the position holds a parameter, 0 in its padding
     # Where the blocks after theta start.
     first: int
     second: int
     hyper: int
+    own: int
+
+
+@device
+def _nothing(model: Posterior, position: np.ndarray) -> None:
+    pass
 
 
 class Likelihood(NamedTuple):
     name: str
-    # From persons x items and the error allowed in the value, `responses`, `items` and `work`.
-    prepare: Callable[[np.ndarray, float], tuple[Any, Any, Any]]
     # (model, position, gradient) -> value. It adds the derivatives by theta to the gradient.
     log_likelihood: Any
+    # As a hierarchy's, for the last block.
+    constrain: Any = _nothing
 
 
 class Hierarchy(NamedTuple):
@@ -46,7 +73,7 @@ class Hierarchy(NamedTuple):
     set_items: Any
     # (model, position, gradient, state, value) -> the value with the log prior added.
     add_prior: Any
-    # (model, position). It overwrites the blocks after theta with the values that are reported.
+    # (model, position). It overwrites its three blocks with the values that are reported.
     constrain: Any
 
 
@@ -57,15 +84,19 @@ class Sampler(NamedTuple):
 
 
 def posterior(
-    prior: Any, n_hyperparameters: int, responses: Any, items: Any, work: Any
+    prior: Any, responses: Any, items: Items, work: Any, masks: Sequence[np.ndarray]
 ) -> Posterior:
-    first = responses.packed.shape[1]
+    """`masks` say which slopes and hyperparameters are free, and which places of the last block."""
+    slopes, hyperparameters, others = masks
+    first = padded(responses.n_persons, WIDER)
     second = first + padded(responses.n_items)
     hyper = second + padded(responses.n_items)
-    free = aligned_zeros(padded(hyper + LANES, WIDE))
-    free[: responses.n_persons] = free[hyper : hyper + n_hyperparameters] = 1
-    free[first : first + responses.n_items] = free[second : second + responses.n_items] = 1
-    return Posterior(prior, responses, items, work, free, first, second, hyper)
+    own = hyper + LANES
+    free = aligned_zeros(padded(own + len(others), WIDE))
+    free[: responses.n_persons] = free[second : second + responses.n_items] = 1
+    for start, mask in ((first, slopes), (hyper, hyperparameters), (own, others)):
+        free[start : start + len(mask)] = mask
+    return Posterior(prior, responses, items, work, free, first, second, hyper, own)
 
 
 @cache
@@ -88,11 +119,13 @@ def sampler_for(population: Any, hierarchy: Hierarchy, likelihood: Likelihood) -
     return Sampler(
         kernel_with(_evaluate, name, _part=log_density),
         kernel_with(_advance, name, _part=advance_for(log_density)),
-        kernel_with(_constrain, name, _part=hierarchy.constrain),
+        kernel_with(_constrain, name, _part=hierarchy.constrain, _own_part=likelihood.constrain),
     )
 
 
-_part: Any = None  # each kernel has its own
+# Each kernel has its own.
+_part: Any = None
+_own_part: Any = None
 
 
 def _evaluate(model: Posterior, position: np.ndarray, gradient: np.ndarray) -> float:
@@ -107,3 +140,4 @@ def _advance(model: Posterior, chain: Chain, rng: np.random.Generator, until: in
 def _constrain(model: Posterior, positions: np.ndarray) -> None:
     for position in positions:
         _part(model, position)
+        _own_part(model, position)

@@ -1,7 +1,7 @@
 """The paper's priors on the items, with their gradients.
 
 The item blocks of a position are log alpha and beta in a centered model, and the z-scores of
-Equation 2.3 in a non-centered one. The last block is mu, then the three numbers of `hyperpriors`.
+Equation 2.3 in a non-centered one. The next block is mu, then the three numbers of `hyperpriors`.
 """
 
 import math
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from irtstudy.numerics.irt.density import Hierarchy, Posterior
-from irtstudy.numerics.irt.hyperpriors import FIXED, Cholesky, cholesky, log_hyperprior
+from irtstudy.numerics.irt.hyperpriors import FIXED, Cholesky, Prior, cholesky, log_hyperprior
 from irtstudy.numerics.jit import device
 from irtstudy.numerics.simd import LANES, exp, full, load, multiply_add, store, total
 
@@ -26,15 +26,19 @@ def _z_scores(model: Posterior, position: np.ndarray, item: int, mu: Any, factor
 
 
 @device
-def _set_items(model: Posterior, position: np.ndarray) -> tuple[Any, Any, Cholesky]:
-    at = model.hyper
+def second_level(prior: Prior, position: np.ndarray, at: int) -> tuple[Any, Any, Cholesky]:
     mu = np.float64(position[at]), np.float64(position[at + 1])
     raw: Any = (
         np.float64(position[at + 2]),
         np.float64(position[at + 3]),
         np.float64(position[at + 4]),
     )
-    factor = cholesky(model.prior, raw)
+    return mu, raw, cholesky(prior, raw)
+
+
+@device
+def _set_items(model: Posterior, position: np.ndarray) -> tuple[Any, Any, Cholesky]:
+    mu, raw, factor = second_level(model.prior, position, model.hyper)
     for item in range(0, model.responses.n_items, LANES):
         u, v = load(position, model.first + item, LANES), load(position, model.second + item, LANES)
         if not model.prior.centered:
@@ -49,7 +53,7 @@ def _add_prior(
     model: Posterior, position: np.ndarray, gradient: np.ndarray, state: Any, result: float
 ) -> float:
     prior, responses, items = model.prior, model.responses, model.items
-    mu, raw, factor = state
+    mu, _, factor = state
     # (g_alpha, g_beta) is the derivative by the item's mean, so its products with the z-scores are
     # those by the Cholesky factor: through the prior if centered, else through the likelihood.
     z_squares = by_mu_alpha = by_mu_beta = by_l11 = by_l21 = by_l22 = full(0, LANES)
@@ -83,19 +87,34 @@ def _add_prior(
         np.float64(total(by_l21)),
         total(by_l22) - count / factor.l22,
     )
-    value, by_raw = log_hyperprior(prior, raw, factor, by_factor)
+    by_mu = total(by_mu_alpha), total(by_mu_beta)
+    return result + add_hyperpriors(prior, state, by_mu, by_factor, gradient, model.hyper, count)
+
+
+@device
+def add_hyperpriors(
+    prior: Prior, state: Any, by_mu: Any, by_factor: Any, gradient: np.ndarray, at: int, count: int
+) -> float:
+    """Their log density, less `count` log determinants. It completes their gradient."""
+    mu, raw, factor = state
+    value, by_raw = 0.0, (0.0, 0.0, 0.0)
+    if prior.family != FIXED:
+        value, by_raw = log_hyperprior(prior, raw, factor, by_factor)
     pull_alpha, pull_beta = mu[0] / prior.alpha_sd**2, mu[1] / prior.beta_sd**2  # 2.4, 2.5
-    at = model.hyper
-    gradient[at], gradient[at + 1] = total(by_mu_alpha) - pull_alpha, total(by_mu_beta) - pull_beta
+    gradient[at], gradient[at + 1] = by_mu[0] - pull_alpha, by_mu[1] - pull_beta
     gradient[at + 2], gradient[at + 3], gradient[at + 4] = by_raw
     value -= count * factor.log_determinant + 0.5 * (mu[0] * pull_alpha + mu[1] * pull_beta)
-    return result + value
+    return value
 
 
 @device
 def _constrain(model: Posterior, position: np.ndarray) -> None:
-    """To alpha, beta, and mu, tau and rho."""
-    factor = _set_items(model, position)[2]
+    report(model, position, _set_items(model, position)[2])
+
+
+@device
+def report(model: Posterior, position: np.ndarray, factor: Cholesky) -> None:
+    """Overwrite the blocks with alpha, beta, and mu, tau and rho."""
     for item in range(model.responses.n_items):
         position[model.first + item] = model.items.alpha[item]
         position[model.second + item] = model.items.beta[item]

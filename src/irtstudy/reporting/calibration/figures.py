@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from irtstudy.calibration.result import Calibration
 from irtstudy.estimators.result import INTERVAL
+from irtstudy.models.irt import IrtModel
 from irtstudy.reporting.drawing.style import BLUE, GREY, PAGE_WIDTH, VERMILION, styled
 from irtstudy.reporting.drawing.wording import symbol
 
@@ -18,8 +19,8 @@ _ABILITY = "Ability θ"
 
 @dataclass(frozen=True)
 class Curve:
-    """One item's panel, as points (theta, mean score). The page draws these itself, as SVG: there
-    may be hundreds, which must reflow on a phone."""
+    """One item's panel, as points (theta, share of its range). The page draws these itself, as SVG:
+    there may be hundreds, which must reflow on a phone."""
 
     name: str
     flags: str
@@ -27,25 +28,35 @@ class Curve:
     line: np.ndarray
     band: np.ndarray
     observed: np.ndarray
+    # Of an item with more than two: each one's code and curve.
+    categories: list[tuple[int, np.ndarray]]
 
 
 def item_curves(result: Calibration) -> list[Curve]:
     checks, model, values = result.checks, result.fit.irt_model, result.fit.item_values
-    lines = model.expected_scores(values, _THETA[:, None])
+    tops, scales = model.n_categories - 1, result.stored.scales(list(result.fitted_items["item"]))
+    lines = model.expected_scores(values, _THETA[:, None]) / tops
+    chances = np.exp(model.log_probabilities(model.tamed(values), _THETA[:, None]))
+    shown = {name: x[0] for name, x in model.reported(values).items() if name not in _betas(model)}
     draws = _draws(result)
     bands = [np.quantile(model.expected_scores(draws, t), INTERVAL, axis=0) for t in _THETA]
-    lower, upper = np.stack(bands, axis=1)
+    lower, upper = np.stack(bands, axis=1) / tops
     curves = []
     for i, item in enumerate(result.fitted_items.itertuples()):
-        observed = np.c_[checks.group_theta[:, i], checks.group_mean[:, i]]
+        observed = np.c_[checks.group_theta[:, i], checks.group_mean[:, i] / tops[i]]
         curves.append(
             Curve(
                 item.item,
                 item.flags,
-                {symbol(name): float(x) for name, x in model.by_name(values[:, 0, i]).items()},
+                {symbol(name): float(x[i]) for name, x in shown.items() if x[i] == x[i]},
                 line=np.c_[_THETA, lines[:, i]],
                 band=np.r_[np.c_[_THETA, lower[:, i]], np.c_[_THETA, upper[:, i]][::-1]],
                 observed=observed[checks.group_answers[:, i] >= 1],
+                categories=[
+                    (code, np.c_[_THETA, chance[:, i]])
+                    for code, chance in zip(scales[i].codes, chances, strict=False)
+                    if tops[i] > 1
+                ],
             )
         )
     return curves
@@ -59,7 +70,7 @@ def information(result: Calibration) -> Figure:
     figure = _page_wide(2.5)
     margins = {"left": 0.07, "right": 0.99, "bottom": 0.16, "top": 0.97, "wspace": 0.22}
     left, right = figure.subplots(1, 2, gridspec_kw=margins)
-    drawn = [total(values) for values in _draws(result).swapaxes(0, 1)]
+    drawn = [total(values) for values in result.fit.irt_model.tamed(_draws(result)).swapaxes(0, 1)]
     left.fill_between(_THETA, *np.quantile(drawn, INTERVAL, axis=0), color=BLUE, alpha=0.2, lw=0)
     left.plot(_THETA, total(result.fit.item_values), color=BLUE)
     left.set(xlabel=_ABILITY, ylabel="Test information", xlim=(-REACH, REACH), ylim=0)
@@ -144,6 +155,11 @@ def local_dependence(result: Calibration) -> Figure:
     if pairs := result.checks.dependent_pairs():
         axes.plot(*np.transpose(pairs), "k.", markersize=min(4, 120 / len(names)))
     return figure
+
+
+def _betas(model: IrtModel) -> set[str]:
+    """Those that an item's location sums up."""
+    return {model.names[row] for row in model.intercepts.values()} - {model.location}
 
 
 def _page_wide(height: float) -> Figure:

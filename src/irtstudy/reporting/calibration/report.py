@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from irtstudy.calibration.result import PARAMETERIZATION, Calibration
+from irtstudy.calibration.result import Calibration
 from irtstudy.models.irt import IrtModel
 from irtstudy.reporting.calibration import figures
 from irtstudy.reporting.drawing.wording import symbol
@@ -31,7 +31,7 @@ def write_calibration_report(result: Calibration, path: Path) -> None:
             path,
             "calibration.html",
             result=result,
-            parameterization=PARAMETERIZATION,
+            parameterization=result.parameterization,
             items=result.items[list(columns)].rename(columns=columns),
             flagged=result.items.loc[result.items["flags"] != "", ["item", "flags"]],
             curves=figures.item_curves(result),
@@ -46,6 +46,9 @@ def write_calibration_report(result: Calibration, path: Path) -> None:
 def _item_columns(model: IrtModel) -> dict[str, str]:
     roles = {model.slope: "slope ", model.location: "difficulty "}
     columns = {"item": "item"}
-    for name in model.names:
-        columns |= {name: roles.get(name, "") + symbol(name), f"{name}_sd": f"SD {symbol(name)}"}
+    for name in model.reported_names:
+        columns[name] = roles.get(name, "") + symbol(name)
+        columns |= {f"{name}_sd": f"SD {symbol(name)}"} if name in roles else {}
+    if model.n_categories.max() > 2:
+        return columns | _STATISTICS | {"proportion_right": "mean / top"}
     return columns | {name: name for name in model.intercepts} | _STATISTICS

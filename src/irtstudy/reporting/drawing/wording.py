@@ -13,6 +13,7 @@ _FACTORS = {"n_persons": ("Sample size", "N"), "n_items": ("Test length", "k")}
 _PARAMETERS = {
     "alpha": ("α", r"$\alpha$"),
     "beta": ("β", r"$\beta$"),
+    **{f"beta_{n}": (f"β{n}", rf"$\beta_{{{n}}}$") for n in range(1, 31)},
     "theta": ("θ", r"$\theta$"),
     "theta_joint": ("θ (single-stage)", r"$\theta$ (single-stage)"),
     "theta_imputed": ("θ (imputed)", r"$\theta$ (imputed)"),

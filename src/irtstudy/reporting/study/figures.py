@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 _TAUS, _ITEMS = ("tau_alpha", "tau_beta"), ("alpha", "beta")
 _SCORES = ("theta", "theta_joint", "theta_imputed")
 _TWO_PL = {*_TAUS, *_ITEMS, *_SCORES, "mu_alpha", "mu_beta", "rho", "fit"}
+_POOLS = {"mu_spacing", "tau_spacing", "mu_guessing", "tau_guessing"}
 _MOST_OTHER_PARAMETERS = 6
 
 
@@ -69,7 +70,8 @@ def distinct_methods(results: "Results") -> list[str]:
 def other_parameters(results: "Results") -> list[str]:
     """The parameters that a generator other than the 2PL's brings, such as loadings."""
     names = results.performance["parameter"].unique()
-    return [name for name in names if name not in _TWO_PL][:_MOST_OTHER_PARAMETERS]
+    names = [name for name in names if name not in _TWO_PL | _POOLS]
+    return names[:_MOST_OTHER_PARAMETERS]
 
 
 @dataclass(frozen=True)

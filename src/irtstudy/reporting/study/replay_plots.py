@@ -27,7 +27,7 @@ def traces(fit: Fit) -> Figure:
     divergent = np.flatnonzero(fit.sampler["divergent"].any(axis=0))
     for axes, name in zip(panels, names, strict=True):
         rhats = np.nan_to_num(split_rhat(fit.draws[name]), nan=np.inf)
-        worst = int(rhats.argmax())
+        worst = int(np.where(np.isnan(fit.draws[name][0, 0]), 0, rhats).argmax())
         for index, chain in enumerate(fit.draws[name][:, :, worst]):
             colour = PALETTE[index % len(PALETTE)]
             axes.plot(chain, color=colour, linewidth=0.35, alpha=0.8, label=f"chain {index + 1}")

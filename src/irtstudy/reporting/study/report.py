@@ -15,7 +15,7 @@ from irtstudy.reporting.study.claim_tables import by_topic, evidence_table
 from irtstudy.reporting.study.figures import FIGURES
 from irtstudy.study.claims.criteria import SCORES
 from irtstudy.study.claims.verdicts import Verdict, judge
-from irtstudy.study.generators.two_pl import ITEM_DISTRIBUTION
+from irtstudy.study.generators.irt import ITEM_DISTRIBUTION
 from irtstudy.study.run.cost import in_words
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def write_report(results: "Results", path: Path) -> None:
 
 def _design(config: dict[str, Any], factors: list[str]) -> dict[str, Any]:
     design = config["design"]
-    if config["generator"] == "two_pl" and design.get("items", [None]) != [None]:
+    if config["generator"] in ("two_pl", "irt") and design.get("items", [None]) != [None]:
         design = {k: v for k, v in design.items() if k in factors or k not in ITEM_DISTRIBUTION}
     crossed = {key: ", ".join(map(level_name, design[key])) for key in factors}
     fixed = ", ".join(

@@ -1,13 +1,15 @@
 """Matching a built-in method to what a generator gives."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from irtstudy.errors import InputError
-from irtstudy.estimators.methods import find_method
+from irtstudy.estimators.methods import check_fits, find_method
 from irtstudy.estimators.settings import Settings
-from irtstudy.models.irt import IrtModel, two_pl_model
+from irtstudy.models.catalogue import find_model
+from irtstudy.models.irt import IrtModel
 from irtstudy.models.responses import Responses
 from irtstudy.study.dataset import DataSet
 from irtstudy.study.record import StudyMethod
@@ -25,26 +27,33 @@ class Problem(NamedTuple):
     settings: Settings
 
 
-def built_in_settings(method: StudyMethod, data: DataSet) -> Settings:
-    """A built-in's settings for this data set, which it must be able to fit."""
-    entry = find_method(method.use)
+def problem_of(method: StudyMethod, data: DataSet, folder: Path) -> Problem:
+    """A built-in's task on this data set, which it must be able to fit."""
+    entry, answers = find_method(method.use), data.responses
     if pattern := method.settings.get("pattern") or data.given.get("pattern"):
         if not entry.fits_factor_models:
-            raise InputError(f"{method.use} fits the 2PL, and the generator gives a factor model.")
-        return validate(entry.settings, method.settings | {"pattern": pattern})
-    if len(strays := Responses.right_or_wrong(data.responses).undeclared()):
-        raise InputError(
-            f"{method.use} fits the 2PL to answers of 0, 1 or NaN, "
-            f"and the generator gives {strays[0]:g}."
-        )
-    return entry.settings(**method.settings)
-
-
-def problem_of(method: StudyMethod, data: DataSet) -> Problem:
-    settings = built_in_settings(method, data)
-    if pattern := getattr(settings, "pattern", None):
+            raise InputError(
+                f"{method.use} fits an item model, and the generator gives a factor model."
+            )
         from irtstudy.models.factor import FactorModel  # loads SciPy
 
-        return Problem(Responses(data.responses), FactorModel(np.array(pattern)), settings)
-    responses = Responses.right_or_wrong(data.responses)
-    return Problem(responses, two_pl_model(responses.n_items), settings)
+        settings = validate(entry.settings, method.settings | {"pattern": pattern})
+        return Problem(Responses(answers), FactorModel(np.array(pattern)), settings)
+    name = (
+        None
+        if entry.fits_factor_models
+        else method.settings.get("model") or data.given.get("model")
+    )
+    spec = find_model(name, folder)
+    check_fits(method.use, spec)
+    responses = Responses.right_or_wrong(answers)
+    if spec.is_ordered:
+        declared = data.given.get("n_categories") or np.fmax.reduce(answers, initial=1) + 1
+        responses = Responses(answers, np.broadcast_to(declared, answers.shape[1]).astype(int))
+    if len(strays := responses.undeclared()):
+        codes = "whole numbers from 0, within n_categories," if spec.is_ordered else "0, 1 or NaN,"
+        raise InputError(
+            f"{method.use} fits {spec.name} to answers of {codes} "
+            f"and the generator gives {strays[0]:g}."
+        )
+    return Problem(responses, spec.build(responses.declared), entry.settings(**method.settings))

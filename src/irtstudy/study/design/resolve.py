@@ -14,14 +14,14 @@ from pydantic import BaseModel
 from irtstudy.errors import InputError
 from irtstudy.estimators.methods import METHODS, find_method
 from irtstudy.estimators.settings import Settings
+from irtstudy.functions import arguments_model, load_function
 from irtstudy.study.analysis.columns import RESERVED_COLUMNS
 from irtstudy.study.dataset import DataSet
-from irtstudy.study.design.built_ins import built_in_settings
+from irtstudy.study.design.built_ins import problem_of
 from irtstudy.study.design.config import Config
 from irtstudy.study.generators.registry import GENERATORS, find_generator, generate
 from irtstudy.study.record import Cell, Study, StudyMethod, fingerprint
 from irtstudy.study.store.layout import study_folder
-from irtstudy.study.user_code.functions import arguments_model, load_function
 from irtstudy.study.user_code.methods import REVISION, StanProgram
 from irtstudy.study.user_code.source import code_hash, named_files, source_of
 from irtstudy.validation import respelled, spelled, validate
@@ -51,8 +51,16 @@ def resolve(raw: object, folder: Path) -> Study:
     cells = [_cell(values, factors, model, config, folder) for values in crossed]
     _check_distinct(cells)
     _give_each_factor_one_type(cells)
-    trial = generate(config.generator, cells[0].arguments, np.random.SeedSequence(0), folder)
-    methods = {label: _method(label, config, folder, trial) for label in config.methods}
+    # A data set of each item model in the design.
+    kinds = {
+        cell.arguments.get("model") if config.generator == "irt" else None: cell
+        for cell in cells[::-1]
+    }
+    trials = [
+        generate(config.generator, cell.arguments, np.random.SeedSequence(0), folder)
+        for cell in reversed(kinds.values())
+    ]
+    methods = {label: _method(label, config, folder, trials) for label in config.methods}
 
     defaults = {key: [f.default] for key, f in model.model_fields.items() if not f.is_required()}
     resolved = config.model_dump(mode="json") | {
@@ -61,6 +69,9 @@ def resolve(raw: object, folder: Path) -> Study:
     }
     own_code = [m.use for m in methods.values() if not m.is_built_in]
     own_code += [] if config.generator in GENERATORS else [config.generator]
+    own_code += _own_models(
+        [*kinds, *(m.settings.get("model") for m in methods.values() if m.is_built_in)]
+    )
     code_folder = os.path.relpath(folder, study_folder(config.name).resolve())
     study = Study(
         config=resolved,
@@ -112,12 +123,18 @@ def _cell(
     stream = fingerprint(config.seed, config.generator, arguments)
     if config.generator in GENERATORS:
         version: Any = GENERATORS[config.generator].revision
+        for reference in _own_models([arguments.get("model")]):
+            version = [version, source_of(reference, folder)]
     else:
         version = [source_of(config.generator, folder), named_files(arguments.values(), folder)]
     key = f"n{n_persons}-k{n_items}-{fingerprint(stream, version)}"
     return Cell(
         key=key, levels=levels, arguments=arguments, stream=stream, shape=(n_persons, n_items)
     )
+
+
+def _own_models(names: list[Any]) -> list[str]:
+    return [name for name in names if isinstance(name, str) and ":" in name]
 
 
 def _check_distinct(cells: list[Cell]) -> None:
@@ -141,7 +158,8 @@ def _seen(cells: list[Cell], factor: str) -> list[Any]:
     return list(dict.fromkeys(cell.levels[factor] for cell in cells))
 
 
-def _method(label: str, config: Config, folder: Path, trial: DataSet) -> StudyMethod:
+def _method(label: str, config: Config, folder: Path, trials: list[DataSet]) -> StudyMethod:
+    trial = trials[0]
     own = respelled(config.methods[label] or {}, ["use"])
     use, place = spelled(str(own.pop("use", label)), METHODS), f"methods.{label}"
     try:
@@ -159,14 +177,17 @@ def _method(label: str, config: Config, folder: Path, trial: DataSet) -> StudyMe
         checked = validate(model, chosen | {key: trial.given[key] for key in given}, place)
     # A function's defaults are part of its source, and need not be JSON.
     settings = checked.model_dump(mode="json", exclude=given, exclude_unset=kind == "function")
+    if isinstance(checked, Settings):
+        settings = checked.identity()
     if kind in ("function", "stan"):
         version = [version, named_files(settings.values(), folder), config.time_limit, REVISION]
+    elif own_model := _own_models([settings.get("model")]):
+        version = [version, source_of(own_model[0], folder)]
     name = re.sub(r"\W", "_", Path(use).name)
-    identity = checked.identity() if isinstance(checked, Settings) else settings
-    key = f"{name}-{fingerprint(use, identity, version, config.keep_draws)}"
+    key = f"{name}-{fingerprint(use, settings, version, config.keep_draws)}"
     method = StudyMethod(key=key, kind=kind, use=use, settings=settings)
-    if method.is_built_in:
-        built_in_settings(method, trial)
+    for data in trials if method.is_built_in else ():
+        problem_of(method, data, folder)
     return method
 
 

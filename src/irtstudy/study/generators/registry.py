@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from irtstudy.errors import InputError, did_you_mean
+from irtstudy.functions import arguments_model, load_function
 from irtstudy.study.dataset import DataSet
-from irtstudy.study.user_code.functions import arguments_model, load_function
 from irtstudy.validation import validate
 
 
@@ -26,16 +26,19 @@ class Generator:
 
 
 GENERATORS = {
-    "two_pl": Generator("irtstudy.study.generators.two_pl:two_pl"),
+    "two_pl": Generator("irtstudy.study.generators.irt:two_pl"),
+    "irt": Generator("irtstudy.study.generators.irt:irt"),
     "ordinal_factor": Generator("irtstudy.study.generators.ordinal_factor:ordinal_factor"),
 }
 
 
-def simulate(generator: str = "two_pl", *, seed: int | None = None, **design: Any) -> DataSet:
+def simulate(generator: str | None = None, *, seed: int | None = None, **design: Any) -> DataSet:
     """One data set, as in `simulate(n_persons=100, n_items=25, seed=1)`.
 
     `design` takes what a config's design does. The result has `.responses` and `.truth`.
+    The generator is `two_pl` or, if `design` names a `model`, `irt`.
     """
+    generator = generator or ("irt" if "model" in design else "two_pl")
     return generate(generator, design, np.random.SeedSequence(seed), Path.cwd())
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from irtstudy.errors import InputError, did_you_mean
 from irtstudy.estimators.bayes.sampling import HYPERPARAMETERS
-from irtstudy.models.items.two_pl import TWO_PL
+from irtstudy.models.items.three_pl import THREE_PL
 from irtstudy.study.analysis.measures import MEASURES
 
 SMALLEST, LARGEST = 25, 6400
@@ -17,7 +17,7 @@ FIRST_SIZES = (50, 100, 200)
 # Accuracy is over usable fits, which flatters a method where many are not.
 LEAST_USABLE = 0.8
 
-_PARAMETERS = (*TWO_PL.names, "theta", "theta_joint", "theta_imputed", *HYPERPARAMETERS)
+_PARAMETERS = (*THREE_PL.names, "theta", "theta_joint", "theta_imputed", *HYPERPARAMETERS)
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Target:
         target = cls(match[1], match[2], float(match[3]))
         measures = [name for name, measure in MEASURES.items() if measure.shortfall]
         for word, valid in ((target.parameter, _PARAMETERS), (target.measure, measures)):
-            if word not in valid:
+            if word not in valid and not (valid is _PARAMETERS and re.fullmatch(r"beta_\d+", word)):
                 raise InputError(f"--target cannot aim at '{word}'. {did_you_mean(word, valid)}")
         if target.error(np.array(target.value)) <= 0:
             raise InputError(f"No sample is large enough for {target}.")

@@ -8,20 +8,32 @@ import pandas as pd
 
 from irtstudy.errors import InputError
 from irtstudy.estimators.methods import find_method
+from irtstudy.models.catalogue import DEFAULT_MODEL, find_model
 from irtstudy.study.analysis.results import load_results
 from irtstudy.study.planning.item_population import population_like
 from irtstudy.study.planning.sample_size import FIRST_SIZES, Target, curve, next_sizes
 
 
 def plan_config(
-    name: str, n_items: int | None, like: Path | None, method: str, replications: int, seed: int
+    name: str,
+    n_items: int | None,
+    like: Path | None,
+    model: str | None,
+    method: str,
+    replications: int,
+    seed: int,
 ) -> dict[str, Any]:
     """A study that lacks only its sample sizes."""
     find_method(method)
     if not (n_items or like):
         raise InputError("Give the test's length with --items, or a calibration with --like.")
     design = (population_like(like) if like else {}) | ({"n_items": n_items} if n_items else {})
-    return {
+    if model and like and find_model(model).name != design.get("model", DEFAULT_MODEL):
+        raise InputError(f"{like} is a calibration under another model. Leave out --model.")
+    if model and find_model(model).name != DEFAULT_MODEL:
+        design["model"] = model
+    generator = {"generator": "irt"} if "model" in design else {}
+    return generator | {
         "name": name,
         "seed": seed,
         "replications": replications,

@@ -11,6 +11,7 @@ import numpy as np
 from irtstudy.errors import InputError
 from irtstudy.estimators.methods import run_method
 from irtstudy.estimators.result import Fit, Status
+from irtstudy.models.irt import IrtModel
 from irtstudy.study.analysis.columns import RESERVED_COLUMNS
 from irtstudy.study.dataset import DataSet
 from irtstudy.study.design.built_ins import problem_of
@@ -77,7 +78,7 @@ def _run(
         return run_function(method, data, seed, code_folder)
     if method.kind == "stan":
         return run_stan(method, data, seed, code_folder)
-    return run_method(method.use, *problem_of(method, data), seed)
+    return run_method(method.use, *problem_of(method, data, code_folder), seed)
 
 
 def _checked(fit: Fit, data: DataSet) -> Fit:
@@ -90,9 +91,16 @@ def _checked(fit: Fit, data: DataSet) -> Fit:
             reason = f"wrong shape: {name} has {length} values, not {len(truth)}"
             return Fit(Status.FAILED, reason)
         # The NaN that matching puts in is no fault of the method.
-        if not np.isfinite(fit.estimates[name].value).all():
+        if not (np.isfinite(fit.estimates[name].value) | _is_absent(fit, name, truth)).all():
             return replace(matched, status=Status.FAILED, reason=f"estimate is not finite: {name}")
     return matched
+
+
+def _is_absent(fit: Fit, name: str, truth: np.ndarray | None) -> np.ndarray | bool:
+    """In a mixed test, some items lack a parameter."""
+    if isinstance(model := fit.model, IrtModel) and name in model.reported_names:
+        return np.isnan(model.reported(np.ones(model.exists.shape))[name])
+    return truth is not None and truth.shape == fit.estimates[name].value.shape and np.isnan(truth)
 
 
 def _is_fault_of_the_machine(error: BaseException, method: StudyMethod) -> bool:

@@ -18,6 +18,6 @@ def generate_replication(folder: StudyFolder, cell: Cell, replication: int) -> D
 def generate_batch(folder: StudyFolder, cell: Cell, batch: range) -> None:
     def data_sets() -> Iterator[DataSet]:
         yield from (generate_replication(folder, cell, replication) for replication in batch)
-        check_unedited(folder, folder.study.config["generator"])
+        check_unedited(folder, folder.study.config["generator"], str(cell.arguments.get("model")))
 
     write_data(folder, cell, batch, data_sets())

@@ -48,7 +48,8 @@ def try_method(folder: StudyFolder, method: StudyMethod) -> None:
 
 
 def fit_batch(folder: StudyFolder, cell: Cell, method: StudyMethod, batch: range) -> None:
-    check_unedited(folder, method.use)
+    own_code = method.use, str(method.settings.get("model")), str(cell.arguments.get("model"))
+    check_unedited(folder, *own_code)
     rows = []
     with fitter(folder, method) as fit:
         for replication, data in read_data(folder, cell, batch):
@@ -62,5 +63,5 @@ def fit_batch(folder: StudyFolder, cell: Cell, method: StudyMethod, batch: range
                 arrays |= outcome.fit.draws
                 with atomic_path(folder.draws(cell, method, replication)) as temporary:
                     np.savez(temporary, **arrays)
-    check_unedited(folder, method.use)
+    check_unedited(folder, *own_code)
     write_fits(rows, folder.fits(cell, method).path(batch))

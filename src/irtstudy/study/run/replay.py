@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from irtstudy.errors import InputError, did_you_mean
 from irtstudy.estimators.bayes.diagnostics import effective_sample_size, split_rhat
+from irtstudy.estimators.bayes.sampling import defined
 from irtstudy.estimators.result import Fit, Status
 from irtstudy.study.analysis.summaries import read_summary, summarise_parameter
 from irtstudy.study.dataset import DataSet
@@ -167,7 +168,7 @@ def _chains_agree(fit: Fit, new: pd.DataFrame, old: pd.DataFrame) -> bool:
     """
     sampled = [name for name in old.index if name in fit.draws]
     for name in sampled:
-        draws = fit.draws[name]
+        draws = defined(fit.draws[name])
         errors = {
             "estimate": _mcse(draws.mean(axis=2, keepdims=True))[0],
             "rmse": np.sqrt(np.mean(_mcse(draws) ** 2)),

@@ -96,7 +96,8 @@ def padded(table: pa.Table, parameter: str, part: str) -> tuple[np.ndarray, np.n
 
 # pa.array would import pandas, which adds a third to a job's start-up. These two ways do not.
 def _numbers(values: Sequence[float] | np.ndarray, dtype: type = np.float64) -> pa.Array:
-    return pa.Array.from_dlpack(np.array(values, dtype))
+    # It takes no empty array.
+    return pa.Array.from_dlpack(np.append(values, 0).astype(dtype))[:-1]
 
 
 def _texts(rows: Sequence[FitRow]) -> dict[str, pa.ChunkedArray]:

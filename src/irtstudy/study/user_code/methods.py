@@ -13,10 +13,10 @@ from pydantic import Field
 from irtstudy.estimators.bayes.summary import summarise
 from irtstudy.estimators.result import Estimate, Fit, Runtime, Status
 from irtstudy.estimators.settings import Mcmc
+from irtstudy.functions import arguments_model, load_function
 from irtstudy.models.irt import two_pl_model
 from irtstudy.study.dataset import DataSet
 from irtstudy.study.record import StudyMethod
-from irtstudy.study.user_code.functions import arguments_model, load_function
 from irtstudy.study.user_code.scores import with_scores
 
 # Stored fits of users' methods are reused until this changes, so raise it whenever they do.
@@ -53,7 +53,8 @@ def run_stan(method: StudyMethod, data: DataSet, seed: np.random.SeedSequence, f
     from irtstudy.estimators.bayes import stan_engine
 
     settings = StanProgram(**method.settings)
-    inputs = stan_engine.response_data(data.responses) | data.given | settings.data
+    given = {key: value for key, value in data.given.items() if not isinstance(value, str)}
+    inputs = stan_engine.response_data(data.responses) | given | settings.data
     executable = stan_executable(method, folder)
     sample = partial(stan_engine.sample, executable, inputs, settings, seed, Runtime())
     model = two_pl_model(data.responses.shape[1])

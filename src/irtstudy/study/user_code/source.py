@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from irtstudy.errors import InputError
+from irtstudy.functions import module_file
 from irtstudy.study.record import fingerprint
 from irtstudy.study.store.layout import StudyFolder
-from irtstudy.study.user_code.functions import module_file
 
 _SCRIPTS = (".R", ".r", ".py", ".jl", ".m", ".sh", ".stan")
 
@@ -36,16 +36,17 @@ def code_hash(reference: str, folder: Path) -> str:
     return fingerprint(source_of(reference, folder, _SCRIPTS))
 
 
-def check_unedited(folder: StudyFolder, reference: str) -> None:
+def check_unedited(folder: StudyFolder, *references: str) -> None:
     """A job imports the code as it is now, and stores results under the code that was planned."""
-    if (planned := folder.study.provenance.get("code", {}).get(reference)) is None:
-        return
-    with suppress(InputError, OSError, SyntaxError):
-        if code_hash(reference, folder.code_folder) == planned:
-            return
-    raise InputError(
-        f"{reference} was edited during the run, so this batch is not stored. Run the study again."
-    )
+    planned = folder.study.provenance.get("code", {})
+    for reference in filter(planned.__contains__, references):
+        with suppress(InputError, OSError, SyntaxError):
+            if code_hash(reference, folder.code_folder) == planned[reference]:
+                continue
+        raise InputError(
+            f"{reference} was edited during the run, so this batch is not stored. "
+            "Run the study again."
+        )
 
 
 def named_files(values: Iterable[object], folder: Path) -> list[str]:

@@ -9,27 +9,26 @@ from typing import NamedTuple
 
 import numpy as np
 
+from irtstudy.numerics.irt.density import Items, new_items
 from irtstudy.numerics.jit import device
 from irtstudy.numerics.simd import (
     LANES,
     LOG2,
     WIDE,
     WIDER,
-    absolute,
     add_parts,
     aligned_zeros,
-    exp2,
+    decay,
     full,
     leading_byte,
     load,
     log,
-    maximum,
     minimum,
     padded,
     store,
     total,
     totals,
-    where_negative,
+    where_below,
 )
 
 # One log serves a running product of factors up to 2, which overflows float32 after 127.
@@ -46,16 +45,6 @@ class Responses(NamedTuple):
     n_answers: int
 
 
-class Items(NamedTuple):
-    """The item parameters, and the likelihood's derivatives in their terms. Padding is zero."""
-
-    alpha: np.ndarray
-    beta: np.ndarray
-    residual: np.ndarray  # the sum over persons of y - P
-    residual_theta: np.ndarray  # the sum over persons of (y - P) theta
-    partial: np.ndarray  # scratch
-
-
 def pack(responses: np.ndarray) -> tuple[Responses, Items, np.ndarray]:
     """Lay out persons x items `responses` (0, 1, NaN). Also gives each item's sum of r."""
     n_persons, n_items = responses.shape
@@ -70,12 +59,12 @@ def pack(responses: np.ndarray) -> tuple[Responses, Items, np.ndarray]:
     n_answers = int(np.count_nonzero(codes))
 
     length = padded(n_items, WIDE)
-    alpha, beta, residual, residual_theta, sums = aligned_zeros(5, length)
+    sums = aligned_zeros(length)
     sums[:n_items] = (right.sum(axis=0) - wrong.sum(axis=0)) / 2
     scratch = aligned_zeros(4, max(length * LANES, _BLOCK * WIDE))
     return (
         Responses(packed, groups, group_ends, n_persons, n_items, n_answers),
-        Items(alpha, beta, residual, residual_theta, scratch),
+        new_items(n_items)._replace(partial=scratch),
         sums,
     )
 
@@ -104,12 +93,12 @@ def direct_log_likelihood(
                 negative_part += minimum(x, 0.0)
                 store(logits, at * WIDE, x)
             for at in range(0, len(people) * WIDE, WIDE):
-                store(powers, at, exp2(maximum(0.0 - absolute(load(logits, at, WIDE)), -60.0)))
+                store(powers, at, decay(load(logits, at, WIDE)))
             for at, person in enumerate(people):
                 r = leading_byte(load(packed, person, WIDE), byte)
                 x, e = load(logits, at * WIDE, WIDE), load(powers, at * WIDE, WIDE)
                 product *= 1.0 + e
-                half_residual = r * where_negative(x, 1.0, e) / (1.0 + e)
+                half_residual = r * where_below(x, 0.0, 1.0, e) / (1.0 + e)
                 halves += half_residual
                 halves_theta += half_residual * load(theta, person, WIDE)
                 before = load(gradient, person, WIDE)

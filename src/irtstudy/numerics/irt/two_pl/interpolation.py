@@ -1,6 +1,7 @@
-"""The 2PL log likelihood of complete data, without an exp for each response.
+"""The 2PL log likelihood of a full table, without an exp for each response.
 
-With r = y - 1/2 and logits eta = alpha (theta - beta), the log likelihood is
+With r = y - 1/2, or 0 for a blank that `scattered` then corrects for, and
+ logits eta = alpha (theta - beta), the log likelihood is
 
     sum_ij r_ij eta_ij  -  sum_j G(theta_j),    G(t) = sum_i log 2 cosh(alpha_i (t - beta_i) / 2).
 
@@ -30,7 +31,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from irtstudy.numerics.irt.two_pl.direct import Items, Responses
+from irtstudy.numerics.irt.density import Items
+from irtstudy.numerics.irt.two_pl.direct import Responses
 from irtstudy.numerics.jit import device
 from irtstudy.numerics.simd import (
     LANES,
@@ -98,7 +100,7 @@ def interpolation(responses: Responses, sums: np.ndarray, allowed_error: float) 
         aligned_zeros(2, width),
         sums,
         real,
-        responses.n_answers == cells and cells < _CELLS_IN_FLOAT64 * allowed_error,
+        cells < _CELLS_IN_FLOAT64 * allowed_error,
         cells > _CELLS_IN_FLOAT32 * allowed_error,
         precise_maps,
         np.zeros((2, _SIZE)),
@@ -324,7 +326,7 @@ def _item_terms(
     x, even_weight, odd_weight = work.x[pairs], work.nodes[_EVEN], work.nodes[_ODD]
     slope_even, slope_odd = work.partial[0], work.partial[1]
     _clear(work, pairs)
-    result = -LOG2 * responses.n_answers
+    result = -LOG2 * (responses.n_persons * responses.n_items)
     for item in range(0, responses.n_items, WIDE):
         alpha, beta = load(items.alpha, item, WIDE), load(items.beta, item, WIDE)
         a = alpha * (radius * np.float32(1 / LOG2))
