@@ -28,8 +28,9 @@ def seconds_per_step(n: int, k: int, missing: float) -> float:
 def measure() -> str:
     rows = []
     for n, k, missing in [
-        *((n, k, missing) for missing in (0, 0.2) for n, k in ((500, 50), (5000, 100))),
+        *((n, k, missing) for missing in (0, 0.02, 0.2) for n, k in ((500, 50), (5000, 100))),
         (50_000, 100, 0),
+        (2000, 500, 0.98),
     ]:
         seconds = seconds_per_step(n, k, missing)
         rows.append(

@@ -32,7 +32,7 @@ def simulate_test(
 
 
 def _other_items(model, n_persons, alpha, beta, rng):
-    """Three to five categories, with spacings uniform on (0.3, 1.3). Guessing is so on (0.1, 0.3)."""
+    """Three to five categories, with uniform spacings and guessing."""
     spec, k = find_model(model), len(alpha)
     counts = np.resize((2, 3, 2, 5) if spec.is_mixed else (3, 4, 5) if spec.is_ordered else 2, k)
     betas = np.where(

@@ -6,7 +6,7 @@ name: my-study
 seed: 1
 replications: 20 # data sets per cell
 
-generator: two_pl # or ordinal_factor, or your own module:function
+generator: two_pl # or irt (any item model), ordinal_factor, or your own module:function
 
 # The generator's arguments. Lists are crossed: this design has 3 x 2 cells.
 design:

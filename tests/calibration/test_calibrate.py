@@ -7,7 +7,7 @@ from scipy.special import expit
 
 import irtstudy
 from irtstudy import InputError
-from irtstudy.calibration import calibrate as calibrating
+from irtstudy.calibration import limits
 from irtstudy.calibration.design import check_design
 from irtstudy.estimators.methods import METHODS
 
@@ -163,8 +163,8 @@ def test_an_inadmissible_fit_warns_and_cannot_score():
     ("shape", "options", "message"),
     [
         ((1, 5), {}, "at least 2 persons"),
-        ((3, calibrating.MAX_ITEMS + 1), {}, "limit is 1,000"),
-        ((calibrating.MAX_MCMC_PERSONS + 1, 3), {}, "method='mml'"),
+        ((3, limits.MAX_ITEMS + 1), {}, "limit is 1,000"),
+        ((limits.MAX_MCMC_PERSONS + 1, 3), {}, "method='mml'"),
         ((1000, 3), {"iterations": 10**6, "thin": 1}, "Raise `thin`"),
         ((9, 3), {"method": "wlsm"}, "Did you mean 'wlsmv'"),
         ((9, 3), {"method": "mml", "chains": 2}, "`chains` does not apply"),

@@ -2,20 +2,21 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
 from numpy.testing import assert_allclose
-from scipy.special import logsumexp
+from scipy.special import expit, logsumexp
 
 import irtstudy
 from irtstudy import InputError
 from irtstudy.calibration.categories import find_scales
 from irtstudy.cli import main
 from irtstudy.paths import BUNDLE
-from tests.models.test_any_family import slow_log_posteriors
+from tests.models.test_any_family import NODES, slow_log_posteriors
 
 MODELS = ["rasch", "3pl", "graded", "gpcm", "pcm", "3pl,gpcm"]
 
@@ -213,3 +214,24 @@ def test_the_command_draws_category_curves_and_reports_leaving_out(tmp_path):
     assert "Leave-one-person-out" in outcome.output
     assert json.loads((tmp_path / "x/summary.json").read_text())["diagnostics"]["elpd_loo"] < 0
     assert (tmp_path / "x/report.html").read_text("utf-8").count("Category curves of") == 4
+
+
+def test_format_2_opens_and_scores_as_its_numbers_say():
+    """Never rewrite the fixture: every later release must open it."""
+    folder = Path(__file__).with_name("format_2")
+    answers = pd.DataFrame({"Q0": [1, 0], "Q1": [3, 1], "Q2": [0, 1], "Q3": [2, np.nan]})
+    scores = irtstudy.score(folder, answers, fixed_items=True)
+    items = json.loads((folder / "calibration.json").read_text())["items"]
+    for person, row in answers.iterrows():
+        weights = np.exp(-(NODES**2) / 2)
+        for item, answer in zip(items, row, strict=True):
+            others = {name: x["value"] for name, x in item["others"].items()}
+            if "guessing" in others:
+                wrong = (1 - others["guessing"]) * expit(item["alpha"] * (item["beta"] - NODES))
+                weights *= 1 - wrong if answer else wrong
+            elif answer == answer:
+                cuts = np.array([-np.inf, *others.values(), np.inf])[[int(answer) - 1, int(answer)]]
+                weights *= np.subtract(*expit(item["alpha"] * (NODES - cuts[:, None])))
+        assert scores["theta"][person] == pytest.approx(
+            np.average(NODES, weights=weights), abs=1e-3
+        )

@@ -23,13 +23,13 @@ from irtstudy.calibration.comparison import information_criteria
 from irtstudy.calibration.design import ADAPTIVE, check_design, check_method
 from irtstudy.calibration.item_table import item_table, items_not_to_fit, miskeyed, with_unfitted
 from irtstudy.calibration.keying import check_keying
+from irtstudy.calibration.limits import chosen_model, only_given, read_within_limits
 from irtstudy.calibration.persons import person_columns
 from irtstudy.calibration.result import Calibration
-from irtstudy.calibration.stored import StoredCalibration, StoredItem
+from irtstudy.calibration.storing import to_stored
 from irtstudy.calibration.tuning import (
     DEFAULT_METHOD,
     NORMAL_SLOPES,
-    checked_settings,
     fit_responses,
     shortfalls,
 )
@@ -37,22 +37,17 @@ from irtstudy.errors import InputError, check_seed, listed
 from irtstudy.estimators.faults import Cause, Fault
 from irtstudy.estimators.item_choice import is_adaptive
 from irtstudy.estimators.marginal.scoring import choose_imputations, eap_scores
-from irtstudy.estimators.methods import check_fits, find_method
+from irtstudy.estimators.methods import find_method
 from irtstudy.estimators.result import Fit, Status
-from irtstudy.models.catalogue import DEFAULT_MODEL, ItemModel, find_model
+from irtstudy.models.catalogue import DEFAULT_MODEL, ItemModel
 from irtstudy.models.irt import IrtModel
 from irtstudy.models.responses import Responses
 from irtstudy.reading.formats import Source
 from irtstudy.reading.reader import ResponseReader
 
-MAX_ITEMS = 1000
-MAX_CELLS = 50_000_000
-MAX_MCMC_CELLS, MAX_MCMC_PERSONS = 5_000_000, 50_000
-MAX_DRAWN_VALUES = 400_000_000
 _STEP_LIKE_SLOPE = 12
 # Replications of the checks. Beside a sampler, many take no time to speak of on small data.
 _FEW, _MANY, _CELLS_FOR_MANY = 20, 100, 50_000
-_USE_MML = "For more, use --method mml, or calibrate on a sample and score the rest."
 
 
 def calibrate(
@@ -95,50 +90,6 @@ def calibrate(
     return result
 
 
-def chosen_model(
-    model: str, method: str | None, reading: dict[str, Any]
-) -> tuple[ItemModel, str | None]:
-    """The model, and the method if there is one to name: only mml fits a user's own."""
-    spec = find_model(model)
-    method = method or ("mml" if spec.own else None)
-    check_fits(method or DEFAULT_METHOD, spec)
-    if spec.is_ordered and reading.get("key"):
-        raise InputError(
-            f"--key makes every answer right or wrong, and {spec.name} is for ordered categories. "
-            "Leave out --model, or give each answer as its points."
-        )
-    return spec, method
-
-
-def read_within_limits(
-    reader: ResponseReader, method: str | None, settings: dict[str, Any]
-) -> pd.DataFrame:
-    """All responses, unless they or the settings are more than a calibration can take.
-
-    With a key, each wrong option is a negative number of its own.
-    """
-    checked = checked_settings(method, _given(settings))
-    if len(reader.items) > MAX_ITEMS:
-        raise InputError(
-            f"There are {len(reader.items):,} items; the limit is {MAX_ITEMS:,}. "
-            "Persons belong in rows, and items in columns."
-        )
-    if not find_method(method or DEFAULT_METHOD).is_bayesian:
-        return reader.frame(MAX_CELLS, "Calibrate on a sample, and score the rest.", options=True)
-    most = min(MAX_MCMC_CELLS, MAX_MCMC_PERSONS * len(reader.items))
-    frame = reader.frame(most, _USE_MML, options=True)
-    chain = checked.model_dump()
-    values = (
-        chain["chains"] * chain["iterations"] // chain["thin"] * (len(frame) + 2 * frame.shape[1])
-    )
-    if values > MAX_DRAWN_VALUES:
-        raise InputError(
-            f"The draws would hold {values:,} numbers; the limit is {MAX_DRAWN_VALUES:,}. "
-            "Raise --thin."
-        )
-    return frame
-
-
 def calibrate_frame(
     chosen: pd.DataFrame,
     reader: ResponseReader,
@@ -164,14 +115,16 @@ def calibrate_frame(
     if method:
         check_method(method, answers[has_answers], names, adaptive)
     elif adaptive:
-        method = "mml" if spec.first.has_one_slope or spec.second.has_one_slope else NORMAL_SLOPES
+        method = "mml" if spec.has_one_slope else NORMAL_SLOPES
     scales = _scales(answers, reader, spec, method, adaptive)
     everyone = as_categories(answers, scales)
     data = Responses(everyone, np.array([len(s.codes) for s in scales])).of_persons(has_answers)
     responses, model = data.values, spec.build(data.declared)
     together = None if adaptive else coherence(responses)
     cores, is_futile = cores or os.cpu_count() or 1, together == Coherence.NONE
-    runs = fit_responses(data, model, method, _given(settings), seed, cores, progress, is_futile)
+    runs = fit_responses(
+        data, model, method, only_given(settings), seed, cores, progress, is_futile
+    )
     method, fit = runs[-1].method, _with_items_named(runs[-1].fit, names)
     if not fit.estimates or not model.is_known(fit.item_values[:, 0]).any():
         advice = " Leave out such items with --items, or use the default method."
@@ -221,7 +174,7 @@ def calibrate_frame(
             for r in runs
         ],
         data=summary,
-        stored=_stored(
+        stored=to_stored(
             reader, spec, method, fit, dict(zip(names, scales, strict=True)), imputations
         ),
         responses=responses,
@@ -243,10 +196,6 @@ def _scales(
     return scales
 
 
-def _given(settings: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in settings.items() if value is not None}
-
-
 def _imputations(model: IrtModel, values: np.ndarray, draws: np.ndarray) -> np.ndarray:
     """A faulty item's slope can have a tail of hundreds, whose mean would distort every draw."""
     capped = draws.copy("K")
@@ -263,39 +212,6 @@ def _with_items_named(fit: Fit, names: list[str]) -> Fit:
     if not (fit.fault and fit.fault.items):
         return fit
     return replace(fit, reason=f"{fit.reason}: {listed([names[i] for i in fit.fault.items])}")
-
-
-def _stored(
-    reader: ResponseReader,
-    spec: ItemModel,
-    method: str,
-    fit: Fit,
-    scales: dict[str, Scale],
-    imputations: np.ndarray,
-) -> StoredCalibration:
-    """`scales` has the fitted items."""
-    items = {
-        name: StoredItem(name=name, key=reader.key.get(name), points=reader.points.get(name))
-        for name in reader.items
-    }
-    model = fit.irt_model
-    values = {name: fit.estimates[name].value.tolist() for name in model.reported_names}
-    draws = {name: x.T.tolist() for name, x in model.reported(imputations).items()}
-    is_known = model.is_known(fit.item_values[:, 0])
-    for place, (name, scale) in compress(enumerate(scales.items()), is_known):
-        own = (
-            {parameter: x[place] for parameter, x in numbers.items()} for numbers in (values, draws)
-        )
-        items[name] = items[name].with_numbers(*own)
-        if scale != RIGHT_OR_WRONG:
-            items[name].codes, items[name].ends = scale
-    later: dict[str, Any] = {"format_version": 1}
-    if spec.name != DEFAULT_MODEL:
-        later = {"model": spec.name, "categories": reader.categories if spec.is_ordered else []}
-        later["probes"] = spec.own.probes().ravel().tolist() if spec.own else []
-    return StoredCalibration(
-        method=method, status=fit.status, reason=fit.reason, items=list(items.values()), **later
-    )
 
 
 def _hyperparameters(fit: Fit) -> pd.DataFrame:

@@ -54,7 +54,8 @@ def calibrate(
     options chosen with --key, or ordered categories with --model. Sampling goes on until
     R-hat < 1.01 and ESS > 400, unless you give --chains, --warmup, --iterations or --thin.
     """
-    from irtstudy.calibration.calibrate import calibrate_frame, chosen_model, read_within_limits
+    from irtstudy.calibration.calibrate import calibrate_frame
+    from irtstudy.calibration.limits import chosen_model, read_within_limits
     from irtstudy.calibration.result import DRAWS, FILES, REPORT
     from irtstudy.estimators.methods import find_method
     from irtstudy.output_folder import OutputFolder

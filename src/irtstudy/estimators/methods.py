@@ -81,7 +81,7 @@ def check_fits(name: str, spec: ItemModel) -> None:
         raise InputError(
             f"{name} fits only the 2PL. For {spec.name}, use mml or the default method."
         )
-    if method.settings is s.Bayesian and (spec.first.has_one_slope or spec.second.has_one_slope):
+    if method.settings is s.Bayesian and spec.has_one_slope:
         raise InputError(f"{name} is a prior on slopes that differ. For {spec.name}, use mml.")
 
 

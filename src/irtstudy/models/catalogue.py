@@ -62,6 +62,10 @@ class ItemModel:
         return self.first != self.second
 
     @property
+    def has_one_slope(self) -> bool:
+        return self.first.has_one_slope or self.second.has_one_slope
+
+    @property
     def turns_items(self) -> bool:
         return self.first.turns_items
 

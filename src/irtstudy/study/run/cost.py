@@ -11,13 +11,15 @@ def fit_seconds(cell: Cell, method: StudyMethod) -> float:
     n, k = cell.shape
     if method.kind == "function":
         return _UNKNOWN_SECONDS
+    is_two_pl = (method.settings.get("model") or cell.arguments.get("model", "2pl")) == "2pl"
     if method.kind == "frequentist":
         seconds = 0.005 + 2e-8 * (n + 500) * k**2
+        seconds *= 1 if is_two_pl else 4
         return seconds * 10 if method.settings.get("sem_engine") == "semopy" else seconds
     settings = method.settings
     if settings.get("engine") == "numba":
         # Per leapfrog step, between a core with AVX2 and one with AVX-512, which is much faster.
-        microseconds = 0.05 + 0.0017 * n + 0.006 * k + 0.00004 * n * k
+        microseconds = 0.05 + 0.0017 * n + 0.006 * k + (0.00004 if is_two_pl else 0.0005) * n * k
     else:
         microseconds = 15 + 0.04 * n * k
     iterations = settings["chains"] * (settings["warmup"] + settings["iterations"])

@@ -1,0 +1,48 @@
+"""From a fit to what is stored of it."""
+
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from irtstudy.calibration.categories import (
+    RIGHT_OR_WRONG,
+    Scale,
+)
+from irtstudy.calibration.stored import StoredCalibration, StoredItem
+from irtstudy.estimators.result import Fit
+from irtstudy.models.catalogue import DEFAULT_MODEL, ItemModel
+from irtstudy.reading.reader import ResponseReader
+
+
+def to_stored(
+    reader: ResponseReader,
+    spec: ItemModel,
+    method: str,
+    fit: Fit,
+    scales: dict[str, Scale],
+    imputations: np.ndarray,
+) -> StoredCalibration:
+    """`scales` has the fitted items."""
+    items = {
+        name: StoredItem(name=name, key=reader.key.get(name), points=reader.points.get(name))
+        for name in reader.items
+    }
+    model = fit.irt_model
+    values = {name: fit.estimates[name].value.tolist() for name in model.reported_names}
+    draws = {name: x.T.tolist() for name, x in model.reported(imputations).items()}
+    is_known = model.is_known(fit.item_values[:, 0])
+    for place, (name, scale) in compress(enumerate(scales.items()), is_known):
+        own = (
+            {parameter: x[place] for parameter, x in numbers.items()} for numbers in (values, draws)
+        )
+        items[name] = items[name].with_numbers(*own)
+        if scale != RIGHT_OR_WRONG:
+            items[name].codes, items[name].ends = scale
+    later: dict[str, Any] = {"format_version": 1}
+    if spec.name != DEFAULT_MODEL:
+        later = {"model": spec.name, "categories": reader.categories if spec.is_ordered else []}
+        later["probes"] = spec.own.probes().ravel().tolist() if spec.own else []
+    return StoredCalibration(
+        method=method, status=fit.status, reason=fit.reason, items=list(items.values()), **later
+    )
