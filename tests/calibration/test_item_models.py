@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -108,7 +109,7 @@ def test_a_category_that_nobody_chose_is_named_and_new_people_may_choose_it(meth
 )
 def test_an_item_s_codes_follow_from_the_answers(columns, ends):
     answers = np.transpose([np.resize(column, 40) for column in columns]).astype(float)
-    assert [scale.ends for scale in find_scales(answers, None, False)] == ends
+    assert [scale.ends for scale in find_scales(answers, None)] == ends
 
 
 def test_text_labels_are_stored_for_scoring(tmp_path):
@@ -235,3 +236,54 @@ def test_format_2_opens_and_scores_as_its_numbers_say():
         assert scores["theta"][person] == pytest.approx(
             np.average(NODES, weights=weights), abs=1e-3
         )
+
+
+def test_a_code_that_is_no_category_is_refused():
+    answers, labels = ratings(), list("ABCDE")
+    graded = partial(irtstudy.calibrate, model="graded", method="mml")
+    with pytest.raises(InputError, match=r"0 is not among that item's codes, 1 to 5"):
+        graded(answers - 1, categories=labels)
+    with pytest.raises(InputError, match="The code 0 is out of order"):
+        graded(answers.mask(np.random.default_rng(0).random(answers.shape) < 0.1, 0))
+    slip = answers.copy()
+    slip.iloc[6, 2] = 0
+    with pytest.raises(InputError, match="Person 7, item 'q2': 0 occurs in few items"):
+        graded(slip)
+    assert graded(slip, missing="").ok
+    with pytest.raises(InputError, match="lists 4 labels"):
+        irtstudy.score(graded(answers, categories=labels), answers.clip(2), categories=labels[1:])
+    assert graded(answers - 1, categories="0,1,2,3,4", missing="5").data.share_missing == 0
+
+
+def test_points_count_as_in_the_file_whatever_categories_are_fitted():
+    answers = ratings() - 1
+    answers["q0"] = 2.0 * (answers["q0"] > 1)
+    result = irtstudy.calibrate(answers, model="gpcm", method="mml")
+    assert_allclose(result.persons["n_right"], answers.sum(axis=1))
+
+
+@pytest.mark.parametrize("method", [None, "mml"])
+def test_reversed_items_that_cancel_a_common_slope_are_not_ok(method):
+    data = irtstudy.simulate(model="pcm", n_persons=1000, n_items=6, seed=1)
+    answers = np.where(np.arange(6) < 3, 4 - data.responses, data.responses)
+    with pytest.warns(RuntimeWarning):
+        assert not irtstudy.calibrate(answers, model="pcm", method=method).ok
+
+
+def leaky(theta, alpha, beta, ceiling=1.0):
+    right = expit(alpha * (theta - beta))
+    return np.log1p(-right), np.log(ceiling * right)
+
+
+def unbounded(theta, alpha, beta, guessing=0.2):
+    right = guessing + (1 - guessing) * expit(alpha * (theta - beta))
+    return np.log1p(-right), np.log(right)
+
+
+def test_a_faulty_model_of_one_s_own_gives_a_message_or_a_failed_fit():
+    answers = irtstudy.simulate(n_persons=1000, n_items=6, seed=1).responses
+    here = "tests.calibration.test_item_models"
+    with pytest.raises(InputError, match="probabilities sum to"):
+        irtstudy.calibrate(answers, model=f"{here}:leaky")
+    with pytest.warns(RuntimeWarning, match="Do not use"):
+        assert not irtstudy.calibrate(answers, model=f"{here}:unbounded").ok

@@ -14,6 +14,7 @@ from irtstudy.calibration.categories import (
     Scale,
     as_categories,
     find_scales,
+    points,
     with_turns,
 )
 from irtstudy.calibration.checks import check_model
@@ -27,6 +28,7 @@ from irtstudy.calibration.limits import chosen_model, only_given, read_within_li
 from irtstudy.calibration.persons import person_columns
 from irtstudy.calibration.result import Calibration
 from irtstudy.calibration.storing import to_stored
+from irtstudy.calibration.strange_codes import refuse_codes_for_no_answer, refuse_other_codes
 from irtstudy.calibration.tuning import (
     DEFAULT_METHOD,
     NORMAL_SLOPES,
@@ -41,11 +43,13 @@ from irtstudy.estimators.methods import find_method
 from irtstudy.estimators.result import Fit, Status
 from irtstudy.models.catalogue import DEFAULT_MODEL, ItemModel
 from irtstudy.models.irt import IrtModel
+from irtstudy.models.items.two_pl import TWO_PL
 from irtstudy.models.responses import Responses
 from irtstudy.reading.formats import Source
 from irtstudy.reading.reader import ResponseReader
 
-_STEP_LIKE_SLOPE = 12
+_STEP_LIKE_SLOPE, _LEAST_INFORMATION = 12, 0.05
+_HYPERPARAMETER_COLUMNS = pd.Index(["parameter", "mean", "sd", "lower", "upper"])
 # Replications of the checks. Beside a sampler, many take no time to speak of on small data.
 _FEW, _MANY, _CELLS_FOR_MANY = 20, 100, 50_000
 
@@ -116,7 +120,7 @@ def calibrate_frame(
         check_method(method, answers[has_answers], names, adaptive)
     elif adaptive:
         method = "mml" if spec.has_one_slope else NORMAL_SLOPES
-    scales = _scales(answers, reader, spec, method, adaptive)
+    scales = _scales(answers, frame.index, names, reader, spec, method, adaptive)
     everyone = as_categories(answers, scales)
     data = Responses(everyone, np.array([len(s.codes) for s in scales])).of_persons(has_answers)
     responses, model = data.values, spec.build(data.declared)
@@ -133,6 +137,9 @@ def calibrate_frame(
         raise InputError(f"{method} gives no estimates: {fit.reason}.{advice}")
     values, draws = fit.item_values, fit.item_draws()
     together = together or fitted_coherence(draws[0])
+    # Reversed items can cancel the others, and leave a common slope of 0.
+    if spec.has_one_slope and model.peak_information(values).sum() < _LEAST_INFORMATION:
+        together = Coherence.NONE
     if together == Coherence.NONE:
         fit = fit.with_fault(Fault(Cause.NOTHING_TOGETHER))
 
@@ -143,7 +150,7 @@ def calibrate_frame(
     keying = check_keying(options, model, values)
     items = with_unfitted(item_table(names, responses, scales, fit, checks, keying), frame, unfit)
     fixed = eap_scores(everyone, model, values)
-    persons = person_columns(frame.index, everyone, model, imputations)
+    persons = person_columns(frame.index, everyone, points(answers, scales), model, imputations)
     persons |= {"theta_fixed": fixed.value, "theta_fixed_sd": fixed.sd}
     is_against, is_binary = miskeyed(keying, fit), model.n_categories == 2
     suspects = list(compress(names, is_against & is_binary))
@@ -184,13 +191,26 @@ def calibrate_frame(
 
 
 def _scales(
-    answers: np.ndarray, reader: ResponseReader, spec: ItemModel, method: str | None, adaptive: bool
+    answers: np.ndarray,
+    ids: pd.Index,
+    names: list[str],
+    reader: ResponseReader,
+    spec: ItemModel,
+    method: str | None,
+    adaptive: bool,
 ) -> list[Scale]:
     if not spec.is_ordered:
         return [RIGHT_OR_WRONG] * answers.shape[1]
     declared = range(1, len(reader.categories) + 1) if reader.categories else None
     # Without a prior, a category that nobody chose has no finite estimate.
-    scales = find_scales(answers, declared, used_only=method == "mml")
+    may_drop = method == "mml" and not spec.own
+    # An item left with two categories is a 2PL item, and must not be taken for one with guessing.
+    scales = find_scales(
+        answers, declared, (2 + (spec.first.binary != TWO_PL)) if may_drop else np.inf
+    )
+    refuse_other_codes(answers, scales, ids, names)
+    if not (declared or adaptive):
+        refuse_codes_for_no_answer(answers, ids, names, reader.missing)
     if spec.turns_items and not adaptive:
         return with_turns(as_categories(answers, scales), scales)
     return scales
@@ -220,7 +240,7 @@ def _hyperparameters(fit: Fit) -> pd.DataFrame:
         for name, estimate in fit.estimates.items()
         if len(estimate.value) == 1
     ]
-    return pd.DataFrame(rows, columns=["parameter", "mean", "sd", "lower", "upper"])
+    return pd.DataFrame(rows, columns=_HYPERPARAMETER_COLUMNS)
 
 
 def _empirical_reliability(theta: np.ndarray, sd: np.ndarray) -> float:
@@ -238,7 +258,9 @@ def _warnings(
             advice = f" {ADAPTIVE}. Such a test tells little about the slopes: add persons, or "
             advice += "give each person some of the items at random."
         elif together == Coherence.NONE:
-            advice = " Check the key, and that each row holds one person's answers."
+            advice = (
+                " Check the key, any reversed items, and that each row holds one person's answers."
+            )
         found.append(f"Do not use these results. The fit is {fit.status}: {fit.reason}.{advice}")
     elif missed := shortfalls(fit):
         found.append(f"Sampling fell short of the targets: {'; '.join(missed)}.")

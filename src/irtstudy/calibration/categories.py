@@ -31,10 +31,12 @@ class Scale(NamedTuple):
 RIGHT_OR_WRONG = Scale((0, 1), (0, 1))
 
 
-def find_scales(answers: np.ndarray, declared: range | None, used_only: bool) -> list[Scale]:
+def find_scales(
+    answers: np.ndarray, declared: range | None, fewest_used: float = np.inf
+) -> list[Scale]:
     """Items share the codes that `declared` gives, or else as many of them as the answers suggest.
 
-    With `used_only`, a code that nobody chose is no category of that item.
+    Where an item has `fewest_used` different answers or more, those alone are its categories.
     """
     margins = [
         np.unique(item[~np.isnan(item)].astype(int), return_counts=True) for item in answers.T
@@ -44,13 +46,18 @@ def find_scales(answers: np.ndarray, declared: range | None, used_only: bool) ->
     is_shared = 2 * sum(used[-1] == highest for used in longer) > len(longer)
     scales = []
     for used, counts in margins:
-        if declared:
+        if declared and not (used[0] == 0 and used[-1] <= 1):
             low, high = declared[0], declared[-1]
         elif set(used) <= {0, 1} and (0 in used or lowest == 0) and lowest >= 0:
             low, high = 0, 1
         else:
             low, high = lowest, highest if is_shared and counts[-1] < _SURELY_THE_TOP else used[-1]
-        codes = used.tolist() if used_only and len(used) > 1 else range(low, max(high, low + 1) + 1)
+        is_inside = low <= used[0] and used[-1] <= high
+        codes = (
+            used.tolist()
+            if is_inside and len(used) >= fewest_used
+            else range(low, max(high, low + 1) + 1)
+        )
         scales.append(Scale(tuple(codes), (int(low), max(int(high), codes[-1]))))
     return scales
 
@@ -65,6 +72,14 @@ def as_categories(answers: np.ndarray, scales: Sequence[Scale]) -> np.ndarray:
         places = np.fmin(answers[:, item] - low, len(nearest)).astype(np.intp)
         result[:, item] = np.append(nearest, np.nan)[places]
     return result
+
+
+def points(answers: np.ndarray, scales: Sequence[Scale]) -> np.ndarray:
+    """Each person's sum of the answers, counted from the end of each item that is its lowest."""
+    if all(scale == RIGHT_OR_WRONG for scale in scales):
+        return (answers == 1).sum(axis=1, dtype=np.int32)
+    zeros = np.array([scale.ends[scale.is_turned] for scale in scales], answers.dtype)
+    return np.nansum(np.abs(answers - zeros), axis=1).astype(np.int32)
 
 
 def with_turns(categories: np.ndarray, scales: Sequence[Scale]) -> list[Scale]:

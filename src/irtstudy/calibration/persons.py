@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from irtstudy.calibration.categories import Scale, as_categories
+from irtstudy.calibration.categories import as_categories, points
 from irtstudy.calibration.item_table import estimate_columns
 from irtstudy.calibration.stored import StoredCalibration, load_calibration
+from irtstudy.calibration.strange_codes import refuse_other_codes
 from irtstudy.errors import InputError, check_seed, listed
 from irtstudy.estimators.marginal.posterior import posterior_draws
 from irtstudy.estimators.marginal.scoring import eap_scores
@@ -58,9 +59,9 @@ def score(
     scales = stored.scales(reader.items)
     for ids, answers in reader.chunks():
         if stored.spec.is_ordered:
-            _refuse_other_codes(answers, scales, ids, reader.items)
+            refuse_other_codes(answers, scales, ids, reader.items)
         values = as_categories(answers, scales)
-        columns = person_columns(ids, values, model, items)
+        columns = person_columns(ids, values, points(answers, scales), model, items)
         if plausible_values:
             draws = posterior_draws(values, model, items[:, chosen], rng)
             columns |= {f"pv{number}": column for number, column in enumerate(draws.T, 1)}
@@ -72,33 +73,17 @@ def score(
 
 
 def person_columns(
-    ids: pd.Index, responses: np.ndarray, model: IrtModel, items: np.ndarray
+    ids: pd.Index, responses: np.ndarray, n_right: np.ndarray, model: IrtModel, items: np.ndarray
 ) -> dict[str, Any]:
     n_answered = (responses == responses).sum(axis=1, dtype=np.int32)
-    points = sum(
-        (responses >= code).sum(axis=1, dtype=np.int32)
-        for code in range(1, model.n_categories.max())
-    )
     theta = estimate_columns("theta", eap_scores(responses, model, items))
     return {
         "id": ids,
         **theta,
         "n_answered": n_answered,
-        "n_right": points,
+        "n_right": n_right,
         "scored": n_answered > 0,
     }
-
-
-def _refuse_other_codes(
-    answers: np.ndarray, scales: list[Scale], ids: pd.Index, names: list[str]
-) -> None:
-    low, high = np.transpose([scale.ends for scale in scales])
-    for person, item in np.argwhere((answers < low) | (answers > high))[:1]:
-        raise InputError(
-            f"Person {ids[person]}, item '{names[item]}': {answers[person, item]:g} is not among "
-            f"the calibration's codes, {low[item]} to {high[item]}. Correct it, or if it means no "
-            "answer, add it to --missing."
-        )
 
 
 def _matching_reader(
@@ -121,6 +106,15 @@ def _matching_reader(
         reading = reading | {"missing": [*words(reading.get("missing")), ""]}
         if reading.get("categories") is None and not already_scored:
             reading["categories"] = stored.categories
+        labels, (low, high) = (
+            words(reading.get("categories")),
+            max(i.scale.ends for i in stored.items),
+        )
+        if labels and (low, high) != (1, len(labels)):
+            raise InputError(
+                f"--categories lists {len(labels)} labels, which count from 1, and the "
+                f"calibration's codes are {low} to {high}. List a label for each of them."
+            )
     reader = ResponseReader(responses, expected=expected, ordinal=is_ordered, **reading)
     if not reader.items:
         raise InputError(

@@ -37,6 +37,7 @@ _MOST_RUNS, _MOST_ITERATIONS = 5, 32_000
 # A run is not made longer than this many leapfrog steps a chain: about 15 usual runs.
 _MOST_LEAPFROGS = 2_000_000
 _PARAMETERS_AT_ONCE = 32  # their transforms stay in the processor's cache
+_WILD_SLOPE = 15
 _HOPELESS_RHAT = 1.1  # if a second run ends above this as well, a third will not help
 
 
@@ -179,10 +180,9 @@ def _better_method(runs: list[Run], model: IrtModel) -> str | None:
     if _diverged(fit, _FEW_DIVERGENCES):
         # With few items, a log-normal prior reaches slopes in the hundreds, where chains stick.
         has_small_steps = runs[-1].settings.model_dump()["adapt_delta"] > min(_SMALLER_STEPS)
-        # Guessing excuses any right answer, so nothing holds those slopes back, at any step size.
-        is_stuck = (has_small_steps or "guessing" in model.names) and _diverged(
-            fit, _MANY_DIVERGENCES
-        )
+        # Guessing excuses any right answer, so no step size holds such slopes back.
+        runs_away = "guessing" in model.names and _reaches_wild_slopes(fit)
+        is_stuck = (has_small_steps or runs_away) and _diverged(fit, _MANY_DIVERGENCES)
         if not (has_failed or is_stuck):
             return None
         return WITHOUT_FUNNEL if model.shares_slope.any() else NORMAL_SLOPES
@@ -190,6 +190,10 @@ def _better_method(runs: list[Run], model: IrtModel) -> str | None:
     # ridge of the other. The inverse gamma keeps tau out of the funnel.
     crawls = fit.diagnostics["leapfrogs"] > 100 and fit.diagnostics["min_ess"] < TARGET_ESS / 4
     return WITHOUT_FUNNEL if has_failed or crawls else None
+
+
+def _reaches_wild_slopes(fit: Fit) -> bool:
+    return bool(np.quantile(fit.draws[fit.irt_model.slope].max(axis=2), 0.95) > _WILD_SLOPE)
 
 
 def _is_worth_another(runs: list[Run]) -> bool:

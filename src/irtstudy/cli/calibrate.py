@@ -83,6 +83,8 @@ def calibrate(
         write_calibration_report(result, folder / REPORT)
         if draws and result.fit.draws:
             result.to_arviz().to_netcdf(folder / DRAWS, engine="h5netcdf")
+    for note in result.data.notes[len(reader.summary.notes) :]:
+        click.echo(note)
     _describe(result)
     click.echo(f"Results are in {out}; open {out / REPORT}.")
     if not result.ok:

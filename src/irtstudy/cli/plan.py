@@ -22,7 +22,7 @@ _PICTURES = {"plan.png": PNG, "plan.pdf": PDF}
     help="A calibration whose items the test resembles.  [default: the paper's items]",
 )
 @click.option("--model", help="As for calibrate.  [default: that of --like, or 2pl]")
-@click.option("--method", default="noncentered_cauchy", show_default=True)
+@click.option("--method", help="[default: noncentered_cauchy, or mml for your own model]")
 @click.option("--replications", type=click.IntRange(min=5), default=100, show_default=True)
 @click.option("--seed", type=click.IntRange(min=0), default=1, show_default=True)
 @click.option("--name", default="plan", show_default=True, help="Results go to results/NAME/.")
@@ -32,7 +32,7 @@ def plan(
     items: int | None,
     like: Path | None,
     model: str | None,
-    method: str,
+    method: str | None,
     replications: int,
     seed: int,
     name: str,
@@ -48,12 +48,13 @@ def plan(
         click.echo(f"Simulating {', '.join(map(str, new))} examinees", err=True)
         return _run(config, cores, "summarise")
 
-    target, method = Target.parse(target_text), method.lower()
+    target = Target.parse(target_text)
     config = plan_config(name, items, like, model, method, replications, seed)
     config, points = search(config, target, run_round)
     folder = _run(config, cores, "all")
 
     answer = sample_size(points, target)
+    [method] = config["methods"]
     title = f"{config['design']['n_items']} items, {method}, {replications} replications"
     save_figure(plan_figure(points, target, answer, title), folder / "plan")
     click.echo(f"\n{points.to_string(index=False, float_format='{:.4f}'.format)}\n")

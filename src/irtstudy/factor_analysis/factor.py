@@ -14,6 +14,7 @@ from irtstudy.errors import InputError, check_seed, did_you_mean, in_keywords, l
 from irtstudy.estimators.faults import Fault
 from irtstudy.estimators.methods import METHODS, estimate
 from irtstudy.estimators.ordinal.checks.conditional_items import conditional_items
+from irtstudy.estimators.ordinal.checks.missing_codes import refuse_missing_codes
 from irtstudy.estimators.ordinal.correlations import copies, polychoric_correlations
 from irtstudy.estimators.ordinal.scores import factor_scores
 from irtstudy.estimators.ordinal.solution import (
@@ -26,7 +27,6 @@ from irtstudy.estimators.ordinal.threads import one_blas_thread
 from irtstudy.estimators.result import Runtime, Status
 from irtstudy.estimators.settings import Factor, Stochastic
 from irtstudy.factor_analysis.messages import explain, remarks
-from irtstudy.factor_analysis.missing_codes import refuse_missing_codes
 from irtstudy.factor_analysis.result import FactorFit, parameter_table, residual_table, srmr
 from irtstudy.factor_analysis.specification import ModelSource, Specification, specify
 from irtstudy.factor_analysis.spool import Spool
@@ -89,7 +89,7 @@ def factor(
         tables = _tables(spool, spec)
         if len(tables.pairs) < len(all_pairs):
             _refuse(unidentified(spec.model, tables.pairs), spec)
-        refuse_missing_codes(tables, spec, words(reading.get("missing")))
+        refuse_missing_codes(tables, spec.items, spec.model.pattern, words(reading.get("missing")))
 
         share: dict[str, Any] = {"total": 1, "bar_format": "{l_bar}{bar}| {elapsed}", "miniters": 0}
         with bar("Fitting", **share) as fitting_bar:

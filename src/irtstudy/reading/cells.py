@@ -75,7 +75,8 @@ class Coding:
         if cell in self.no_answer:
             return math.nan
         if cell in self.codes:
-            return math.nan if str(self.codes[cell]) in self.missing else self.codes[cell]
+            is_missing = str(self.codes[cell]) in self.missing and as_number(cell) is None
+            return math.nan if is_missing else self.codes[cell]
         if self.options:
             if cell in self.options:
                 return 1 if cell == right else -1 - self.options.index(cell)

@@ -6,6 +6,7 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import cache
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -62,9 +63,12 @@ def _in_memory(data: Any) -> Table:
         # As a column, it shows the repeated ids, or a long form.
         return _in_memory(data.reset_index(drop=index.name in data.columns))
 
+    size = max(1, BATCH_CELLS // max(1, data.shape[1]))
+    first = cache(lambda: _arrow_columns(data.iloc[:size]))  # every pass starts with it
+
     def batches() -> Iterator[Batch]:
-        for start in range(0, len(data), size := max(1, BATCH_CELLS // max(1, data.shape[1]))):
-            yield _arrow_columns(data.iloc[start : start + size])
+        for start in range(0, len(data), size):
+            yield _arrow_columns(data.iloc[start : start + size]) if start else list(first())
 
     index = index if index.is_unique and not index.equals(pd.RangeIndex(len(data))) else None
     names = [re.sub(r"^Unnamed: \d+$", "", str(name)) for name in data.columns]

@@ -90,7 +90,7 @@ class ResponseReader:
         chosen = Selection(table, self._coding, id, items, key, expected)
         self._table, self._chosen, self.names = table, chosen, table.names
         self.items, self.key, self.points = chosen.items, chosen.key, chosen.points
-        self.categories = list(self._coding.categories)
+        self.categories, self.missing = words(categories), words(missing)
         self.absent, self.unexpected = chosen.absent, chosen.unexpected
 
     def label(self, item: int, code: int) -> str:

@@ -17,7 +17,11 @@ from irtstudy.reading.strays import Places, explain
 from irtstudy.reading.table import Batch, Table, as_text, text_column
 from irtstudy.reading.vocabulary import distinct
 
-_MOST_STRAYS = 200
+_MOST_STRAYS, _CELLS_FOR_A_THREAD = 200, 200_000
+
+
+def _is_worth_a_thread(batch: Batch) -> bool:
+    return sum(map(len, batch)) > _CELLS_FOR_A_THREAD
 
 
 class Walk:
@@ -31,7 +35,7 @@ class Walk:
         table, id, columns = self._table, self._chosen.id, self._chosen.columns
         start = numbered = waiting = 0
         all_ids, answered, without_id = [], [], []
-        for batch in prefetched(table.batches()):
+        for batch in prefetched(table.batches(), _is_worth_a_thread):
             values, is_new = self._decode(batch)
             kept, rows = np.ones(len(values), bool), np.flatnonzero(~np.isnan(values).all(axis=1))
             if table.is_sheet or (id is not None and not isinstance(table, Widened)):

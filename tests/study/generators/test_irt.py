@@ -88,11 +88,14 @@ def test_items_come_from_a_table_or_a_calibration_and_plan_can_imitate_them(tmp_
     [
         ("graded", "Item 2 .* Thresholds must rise"),
         ("pcm", "one alpha"),
-        ("3pl", "needs a guessing"),
+        ("3pl,gpcm", "needs a guessing"),
+        ("2pl", "has a beta_2"),
     ],
 )
 def test_items_that_do_not_suit_the_model_are_refused(tmp_path, model, message):
-    items = pd.DataFrame({"alpha": [1, 2], "beta": 0, "beta_1": [-1, 1], "beta_2": [0, 0]})
+    items = pd.DataFrame(
+        {"alpha": [1, 2, 1], "beta": 0, "beta_1": [-1, 1, 0], "beta_2": [0.5, 0, None]}
+    )
     items.to_csv(tmp_path / "items.csv", index=False)
     with pytest.raises(InputError, match=message):
         simulate(model=model, n_persons=10, items=str(tmp_path / "items.csv"))

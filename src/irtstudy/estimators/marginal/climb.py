@@ -22,6 +22,8 @@ from irtstudy.numerics.positive_definite import cholesky
 # An item this steep is all but a step function, and its slope has no estimate.
 LARGEST_SLOPE = 10.0
 MOST_CYCLES = 300
+# After a longer step than this, the informations are rough in any case, and soon out of date.
+_NEAR = 0.2
 # A climb ends at a step as short as the first. Where E-steps cost more, it ends with a Newton step
 # as short as the second, and does not look again.
 _EXACT, _CLOSE = 1e-6, 1e-4
@@ -71,7 +73,7 @@ def _grids(patterns: Patterns, model: IrtModel, free: np.ndarray) -> tuple[np.nd
     """The nodes to climb on from here, and those that are needed here."""
     values = model.from_working(model.from_rows(model.table.expand(free)))[:, None]
     grid = Grid(model, model.tamed(values), patterns.booklets)
-    peaks = model.peak_information(values)
+    peaks = np.fmax(model.peak_information(values), 0)
     # One item far steeper than the rest puts an edge in the posterior, narrower than its SD.
     edge = 1 + peaks.max() / (1 + peaks.sum())
     return grid.nodes(_GRID_MADE * edge), grid.nodes(_GRID_NEEDED * edge)
@@ -86,8 +88,8 @@ def _evaluate(
     by_row = e_step(patterns, model, working, nodes)
     value, gradient = by_row.log_likelihood, table.pull_back(by_row.gradient)
 
-    def informations(is_precise: bool) -> tuple[np.ndarray, np.ndarray]:
-        complete, missing = map(table.pull_back, by_row.informations(is_precise))
+    def informations(most_terms: int) -> tuple[np.ndarray, np.ndarray]:
+        complete, missing = map(table.pull_back, by_row.informations(most_terms))
         return complete + np.diag(prior.precision) if prior.exists else complete, missing
 
     if prior.exists:
@@ -105,7 +107,7 @@ def _climb(
     at, last, is_stale = evaluate(free), np.inf, True
     for cycle in range(MOST_CYCLES):
         if is_stale:
-            complete, missing = at.informations(False)
+            complete, missing = at.informations(1 if last > _NEAR else 2)
         moves = (np.abs(free) < bound) | (free * at.gradient <= 0)
         # From Newton's step (1) through EM's (0) to ever shorter ones.
         for share in (1, 0.97, 0.85, 0.5, 0, -3, -30):
@@ -133,7 +135,7 @@ def _climb(
         else:
             break
         # Where the informations cost extra, old ones serve for as long as the steps shrink fast.
-        is_stale = model.is_two_pl or share < 1 or longest > min(0.2, last / 3)
+        is_stale = model.is_two_pl or share < 1 or longest > min(_NEAR, last / 3)
         free, at, last = moved, trial, longest
     return Peak(free, at, MOST_CYCLES)
 

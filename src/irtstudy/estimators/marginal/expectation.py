@@ -16,9 +16,9 @@ from irtstudy.estimators.marginal.patterns import Batch, Patterns
 from irtstudy.estimators.marginal.quadrature import Quadrature
 from irtstudy.models.irt import IrtModel
 
-# For standard errors, the sum ends at a term below this share of the complete information.
-_NEGLIGIBLE_TERM, _MOST_TERMS = 5e-5, 16
-_TERMS_FOR_A_STEP = 2
+# The sum ends at a term below this share of the complete information.
+_NEGLIGIBLE_TERM = 2e-4
+ALL_TERMS = 16
 
 
 class Expectation(NamedTuple):
@@ -26,8 +26,8 @@ class Expectation(NamedTuple):
 
     log_likelihood: float
     gradient: np.ndarray
-    # (is_precise) -> the complete and the missing information, which cost the most.
-    informations: Callable[[bool], tuple[np.ndarray, np.ndarray]]
+    # (most_terms) -> the complete and the missing information, which cost the most.
+    informations: Callable[[int], tuple[np.ndarray, np.ndarray]]
 
 
 def expectation(
@@ -55,7 +55,7 @@ def expectation(
             )
     counts[0] -= counts[1:].sum(axis=0)
 
-    def informations(is_precise: bool) -> tuple[np.ndarray, np.ndarray]:
+    def informations(most_terms: int) -> tuple[np.ndarray, np.ndarray]:
         complete = np.zeros((model.exists.sum(),) * 2)
         for family, own, names in model.blocks:
             theirs, rows = counts[: family.n_categories, own], model.table_rows[names[:, None], own]
@@ -65,11 +65,9 @@ def expectation(
         missing, single = np.zeros_like(complete), scores.astype(np.float32)
         allowed = _NEGLIGIBLE_TERM * np.abs(complete.diagonal()) / len(posteriors)
         for batch, posterior in zip(patterns.batches, posteriors, strict=True):
-            for degree, term in enumerate(_terms(single, model.exists, batch, posterior, nodes), 1):
+            for term in islice(_terms(single, model.exists, batch, posterior, nodes), most_terms):
                 missing += term
-                if degree >= _TERMS_FOR_A_STEP and not (
-                    is_precise and (term.diagonal() > allowed).any()
-                ):
+                if (term.diagonal() < allowed).all():
                     break
         return complete, missing
 
@@ -85,7 +83,7 @@ def _terms(
         (posterior / batch.count).astype(np.float32),
         np.sqrt(batch.count, dtype=np.float32),
     )
-    for weighted in islice(_orthonormal(weights, nodes.astype(np.float32)), _MOST_TERMS):
+    for weighted in _orthonormal(weights, nodes.astype(np.float32)):
         every_answer = scores.reshape(-1, len(nodes)) @ (weighted * root)
         own = np.einsum("ncip,cip->nip", every_answer.reshape(*scores.shape[:3], -1), batch.one_hot)
         coefficients = own.reshape(-1, len(root)) if exists.all() else own[exists]

@@ -7,6 +7,7 @@ from irtstudy.estimators.asymptotic import item_estimates
 from irtstudy.estimators.faults import NOT_CONVERGED, SINGULAR, Cause, Fault, fault_at
 from irtstudy.estimators.item_choice import is_adaptive, placement
 from irtstudy.estimators.marginal.climb import LARGEST_SLOPE, MOST_CYCLES, Prior, maximise
+from irtstudy.estimators.marginal.expectation import ALL_TERMS
 from irtstudy.estimators.marginal.patterns import Patterns
 from irtstudy.estimators.result import Fit, Runtime, Status
 from irtstudy.estimators.settings import Marginal
@@ -17,6 +18,9 @@ from irtstudy.models.responses import Responses
 from irtstudy.numerics.linkage import n_together
 from irtstudy.numerics.positive_definite import inverse
 from irtstudy.numerics.starts import PROBIT_TO_LOGIT, first_order_correlations, principal_axis
+
+# With a common slope below this, the betas are as good as infinite.
+_VANISHED_SLOPE = 0.01
 
 
 def mml(
@@ -50,7 +54,7 @@ def mml(
 
     free, covariance = (
         peak.free,
-        inverse(np.subtract(*peak.at.informations(True))),
+        inverse(np.subtract(*peak.at.informations(ALL_TERMS))),
     )
     # One wild slope from few answers must not turn the scale round.
     if slope.clip(-1, 1) @ n_answered < 0 and _can_be_mirrored(model):
@@ -59,6 +63,8 @@ def mml(
         covariance = None if covariance is None else covariance * np.outer(signs, signs)
     estimates, draws = item_estimates(model, free, covariance, seed)
     fault = fault_at(Cause.RUNAWAY_SLOPE, np.abs(slope) >= LARGEST_SLOPE)
+    if (np.abs(slope[model.shares_slope]) < _VANISHED_SLOPE).any():
+        fault = fault or Fault(Cause.NOTHING_TOGETHER)
     fault = fault or (NOT_CONVERGED if peak.cycles >= MOST_CYCLES else None)
     fault = fault or (SINGULAR if covariance is None else None)
     log_likelihood = peak.at.log_likelihood - prior.log_density(peak.free)

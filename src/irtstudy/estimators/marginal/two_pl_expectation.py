@@ -55,7 +55,7 @@ def two_pl_expectation(
     weights = powers @ ((expected_answers + without_gaps) * p * (1 - p)).T
     complete = _two_by_two(weights[:, :, None] * np.eye(k))
     missing = _two_by_two(moments) - squared_mean
-    return Expectation(log_likelihood, gradient, lambda is_precise: (complete, missing))
+    return Expectation(log_likelihood, gradient, lambda most_terms: (complete, missing))
 
 
 def _two_by_two(parts: np.ndarray) -> np.ndarray:

@@ -15,6 +15,8 @@ from irtstudy.functions import load_function
 from irtstudy.models.items.logistic import Logistic, logistic
 
 _LEADING = ("theta", "alpha", "beta")
+_RETURNS = "must return the log probability of each category, as in [log(1 - p), log(p)]"
+_IMPOSSIBLE = -700
 _PROBES = np.array([-2, -0.5, 0.5, 2])[:, None]
 
 
@@ -55,12 +57,8 @@ class OwnFamily(Logistic):
             for name, extra in self.extras.items()
             if extra.prior_sd
         )
-        totals = np.exp(probes := self.probes()).sum(axis=0)
-        if probes.shape[1:] != _PROBES.shape or len(probes) < 2 or not np.allclose(totals, 1):
-            raise InputError(
-                f"{reference} must return the log probability of each category, lowest first, as "
-                "in [log(1 - p), log(p)]. At its starting values the probabilities do not sum to 1."
-            )
+        if (probes := self.probes()).shape[1:] != _PROBES.shape or (probes <= _IMPOSSIBLE).all():
+            raise InputError(f"{reference} {_RETURNS}.")
         self.n_categories = len(probes)
 
     def probes(self) -> np.ndarray:
@@ -76,7 +74,14 @@ class OwnFamily(Logistic):
             result = np.array(np.broadcast_arrays(*parts), np.result_type(values, theta))
         except Exception as error:
             raise InputError(f"{self.title} failed: {type(error).__name__}: {error}") from error
-        return np.maximum(result, -700)
+        totals = np.exp(result).sum(axis=0)
+        if (wrong := totals[np.abs(totals - 1) > 1e-4]).size:
+            raise InputError(f"{self.title} {_RETURNS}. Its probabilities sum to {wrong[0]:.4g}.")
+        # Values that give no probabilities, such as a negative guessing, allow no answer.
+        is_invalid = np.isnan(totals) & np.isfinite(values).all(axis=0)
+        return np.where(is_invalid, _IMPOSSIBLE, np.maximum(result, _IMPOSSIBLE)).astype(
+            result.dtype
+        )
 
     def start(self, slope: np.ndarray, intercepts: np.ndarray) -> np.ndarray:
         others = (np.full(len(slope), x.to_working(x.start)) for x in self.extras.values())

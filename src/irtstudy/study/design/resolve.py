@@ -187,7 +187,10 @@ def _method(label: str, config: Config, folder: Path, trials: list[DataSet]) -> 
     key = f"{name}-{fingerprint(use, settings, version, config.keep_draws)}"
     method = StudyMethod(key=key, kind=kind, use=use, settings=settings)
     for data in trials if method.is_built_in else ():
-        problem_of(method, data, folder)
+        try:
+            problem_of(method, data, folder)
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from error
     return method
 
 

@@ -58,7 +58,14 @@ class ModelItems(BaseModel):
             if "beta_1" in columns:
                 beta = columns.get("beta", columns["beta_1"])
                 columns["beta"] = np.where(np.isnan(beta), columns["beta_1"], beta)
+        if spec.is_ordered and counts.max() == 2 and "beta_1" not in columns:
+            raise InputError(
+                f"Under {spec.name}, items needs the columns beta_1, beta_2 and so on."
+            )
         model = spec.build(counts)
+        for name in {"guessing", "beta_2"} & columns.keys() - {*model.names}:
+            if np.nan_to_num(columns[name]).any():
+                raise InputError(f"items has a {name}, and {spec.name} has none. Name their model.")
         values = np.array([columns.get(name, np.nan * counts) for name in model.names])
         for row, item in np.argwhere(np.isnan(values) & model.exists)[:1]:
             raise InputError(
@@ -89,7 +96,7 @@ def _read(path: Path, needed: tuple[str, ...] = ()) -> dict[str, list[float | No
         items = load_items(path).drop(columns="item")
         if needed and len(items.columns) > len(needed):
             raise InputError(
-                f"{path} is not a 2PL calibration. Use the generator irt with its model"
+                f"{path} is not a 2PL calibration. Give its model, under the generator irt"
             )
         return items.astype(object).where(items.notna(), None).to_dict("list")
     table = open_table(path.resolve(), None, None, None, has_key=False)

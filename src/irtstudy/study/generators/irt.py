@@ -38,7 +38,7 @@ def irt(
     n_persons: _Count,
     n_items: _Count | None = None,
     model: str = DEFAULT_MODEL,
-    n_categories: _Categories | tuple[_Categories, ...] = 5,
+    n_categories: _Categories | Annotated[tuple[_Categories, ...], Field(min_length=1)] = 5,
     mu_alpha: _MuAlpha = 0.0,
     mu_beta: float = 0.0,
     tau_alpha: _Spread = 0.25,

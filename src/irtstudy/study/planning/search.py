@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from irtstudy.errors import InputError
-from irtstudy.estimators.methods import find_method
+from irtstudy.estimators.methods import check_fits
 from irtstudy.models.catalogue import DEFAULT_MODEL, find_model
 from irtstudy.study.analysis.results import load_results
 from irtstudy.study.planning.item_population import population_like
@@ -19,19 +19,23 @@ def plan_config(
     n_items: int | None,
     like: Path | None,
     model: str | None,
-    method: str,
+    method: str | None,
     replications: int,
     seed: int,
 ) -> dict[str, Any]:
     """A study that lacks only its sample sizes."""
-    find_method(method)
     if not (n_items or like):
         raise InputError("Give the test's length with --items, or a calibration with --like.")
-    design = (population_like(like) if like else {}) | ({"n_items": n_items} if n_items else {})
+    design: dict[str, Any] = (population_like(like) if like else {}) | (
+        {"n_items": n_items} if n_items else {}
+    )
     if model and like and find_model(model).name != design.get("model", DEFAULT_MODEL):
         raise InputError(f"{like} is a calibration under another model. Leave out --model.")
     if model and find_model(model).name != DEFAULT_MODEL:
         design["model"] = model
+    spec = find_model(design.get("model"))
+    method = method.lower() if method else "mml" if spec.own else "noncentered_cauchy"
+    check_fits(method, spec)
     generator = {"generator": "irt"} if "model" in design else {}
     return generator | {
         "name": name,

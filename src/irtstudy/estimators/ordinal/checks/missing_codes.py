@@ -13,7 +13,6 @@ from scipy.special import ndtri
 
 from irtstudy.errors import InputError, listed
 from irtstudy.estimators.ordinal.tables import PairTables
-from irtstudy.factor_analysis.specification import Specification
 from irtstudy.names import joined
 
 # The chance of an alarm, were an end category no more extreme than the categories beside it.
@@ -40,9 +39,11 @@ class _Scores(NamedTuple):
     values: np.ndarray
 
 
-def refuse_missing_codes(tables: PairTables, spec: Specification, missing: list[str]) -> None:
-    """`missing` has the codes that the user gave."""
-    if "" not in missing and (worst := max(_findings(tables, spec), default=None)):
+def refuse_missing_codes(
+    tables: PairTables, names: list[str], pattern: np.ndarray, missing: list[str]
+) -> None:
+    """`pattern` is items x factors, and `missing` has the codes that the user gave."""
+    if "" not in missing and (worst := max(_findings(tables, names, pattern), default=None)):
         is_everywhere = len(worst.items) == sum(worst.code in used for used in tables.categories)
         raise InputError(
             f"The code {worst.code} is out of order in {listed(worst.items)}: those who chose it "
@@ -53,7 +54,7 @@ def refuse_missing_codes(tables: PairTables, spec: Specification, missing: list[
         )
 
 
-def _findings(tables: PairTables, spec: Specification) -> Iterator[_Finding]:
+def _findings(tables: PairTables, names: list[str], pattern: np.ndarray) -> Iterator[_Finding]:
     first, last = tables.starts[:-1], tables.starts[1:] - 2
     for end, slots, opposite, sign in (("lowest", first, last, 1), ("highest", last, first, -1)):
         codes = np.array([sign * min(sign * used) for used in tables.categories])
@@ -67,10 +68,10 @@ def _findings(tables: PairTables, spec: Specification) -> Iterator[_Finding]:
                 others = _scores(tables, sign * tables.normal_scores[0], ignored)
                 found, expected = _disorder(tables, slots, low, merged, others)
                 # The evidence is pooled over all items with the code, or else over a factor's.
-                for sets in (has_code[None], (spec.model.pattern.T != 0) & has_code):
+                for sets in (has_code[None], (pattern.T != 0) & has_code):
                     share = _ratio(sets @ tables.margins[slots], sets @ tables.n_answers)
                     if (z := _alarms(sets, share, found, expected)).any():
-                        items = np.array(spec.items)[sets[z > 0].any(axis=0)]
+                        items = np.array(names)[sets[z > 0].any(axis=0)]
                         yield _Finding(z.max(), int(code), end, items.tolist())
                         break
 
