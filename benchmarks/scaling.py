@@ -21,7 +21,13 @@ def seconds_per_step(n: int, k: int, missing: float) -> float:
     chain = start_chain(model, SETTINGS, rng, aim.sampler)
     aim.sampler.advance(model, chain, rng, SETTINGS.warmup)
     steps, start = int(chain.state["leapfrogs"][0]), time.process_time()
-    aim.sampler.advance(model, chain, rng, SETTINGS.warmup + max(10, 25_000_000 // responses.size))
+    aim.sampler.advance(
+        model,
+        chain,
+        rng,
+        SETTINGS.warmup
+        + int(np.clip(25e6 // np.isfinite(responses).sum(), 10, SETTINGS.iterations)),
+    )
     return (time.process_time() - start) / (chain.state["leapfrogs"][0] - steps)
 
 

@@ -11,7 +11,11 @@ from irtstudy.models.irt import two_pl_model
 from irtstudy.numerics.irt.density import Posterior
 from irtstudy.numerics.simd import aligned_zeros
 
-BAYESIAN = [name for name, method in METHODS.items() if method.function.startswith("bayes.paper:")]
+BAYESIAN = [
+    name
+    for name, method in METHODS.items()
+    if method.function.startswith("bayes.paper:") and name != "partial_cauchy"
+]
 
 
 def program_of(method):

@@ -71,3 +71,8 @@ def test_a_short_test_that_sorts_persons_almost_perfectly_gets_normal_slopes():
     first, *_, last = tuning.fit_responses(*two_pl(responses), None, {}, 0, 1, False)
     assert (first.method, last.method) == ("noncentered_cauchy", "normal_slopes")
     assert last.fit.status == Status.OK and (last.fit.estimates["alpha"].value > 3).all()
+
+
+def test_few_answers_to_each_item_are_sampled_partly_centered():
+    [run] = runs_of(400, missing=0.7)
+    assert (run.method, run.fit.status) == ("partial_cauchy", Status.OK)

@@ -24,13 +24,15 @@ from irtstudy.models.responses import Responses
 from irtstudy.validation import validate
 
 DEFAULT_METHOD, CENTERED_TWIN = "noncentered_cauchy", "centered_cauchy"
+PARTIAL_TWIN = "partial_cauchy"
 NORMAL_SLOPES, WITHOUT_FUNNEL = "normal_slopes", "centered_invgamma"
 TARGET_RHAT, TARGET_ESS = 1.01, 400
 # Shares of the kept draws: above the first we take smaller steps, above the second a fit fails.
 _FEW_DIVERGENCES, _MANY_DIVERGENCES = 0.001, 0.01
 _DEFAULTS = {"chains": 4, "warmup": 500, "iterations": 2000}
 _PILOT = {"chains": 2, "warmup": 150, "iterations": 150, "thin": 1}
-_PILOT_FROM_PERSONS = 200  # with fewer, the centered form is no faster and often diverges
+# To an item. With fewer, the centered form is no faster and often diverges.
+_PILOT_FROM_ANSWERS = 200
 _KEPT_PER_CHAIN = 1000
 _SMALLER_STEPS = {0.8: 0.95, 0.95: 0.99}
 _MOST_RUNS, _MOST_ITERATIONS = 5, 32_000
@@ -84,7 +86,11 @@ def fit_responses(
         return Run(name, settings, fit)
 
     method = method or DEFAULT_METHOD
-    if may_switch and model.is_plain_two_pl and responses.n_persons >= _PILOT_FROM_PERSONS:
+    n_answers = np.count_nonzero(~np.isnan(responses.values)) / responses.n_items
+    has_choice = may_switch and model.is_plain_two_pl and responses.n_persons >= _PILOT_FROM_ANSWERS
+    if has_choice and n_answers < _PILOT_FROM_ANSWERS:
+        method = PARTIAL_TWIN  # so few answers pin down a difficulty, but not a slope
+    elif has_choice:
         pilot = run(CENTERED_TWIN, settings.model_copy(update=_PILOT), "Trial run", 0)
         method = CENTERED_TWIN if _is_free_of_funnels(pilot.fit) else method
     runs: list[Run] = []
@@ -174,7 +180,7 @@ def _better_method(runs: list[Run], model: IrtModel) -> str | None:
     method, fit = runs[-1].method, runs[-1].fit
     if method == CENTERED_TWIN and _diverged(fit, _FEW_DIVERGENCES):
         return DEFAULT_METHOD
-    if method != DEFAULT_METHOD:
+    if method not in (DEFAULT_METHOD, PARTIAL_TWIN):
         return None
     has_failed = bool(shortfalls(fit, _MANY_DIVERGENCES)) and not _remedy(runs)
     if _diverged(fit, _FEW_DIVERGENCES):

@@ -51,6 +51,7 @@ METHODS = {
     "centered_cauchy": _CENTERED(s.Cauchy, twin_of="noncentered_cauchy"),
     "centered_exponential": _CENTERED(s.Exponential, twin_of="noncentered_exponential"),
     "centered_invgamma": _CENTERED(s.InverseGamma, twin_of="noncentered_invgamma"),
+    "partial_cauchy": Method("bayes.paper:partly_centered", s.Cauchy, twin_of="noncentered_cauchy"),
     "inverse_wishart": Method("bayes.paper:inverse_wishart", s.InverseWishart),
     "nonhierarchical": Method("bayes.paper:nonhierarchical", s.Nonhierarchical),
     "normal_slopes": Method(

@@ -22,7 +22,7 @@ from tests.bayesian_cases import Compiled, density_and_gradient, model_of, progr
 from validation.problems import as_generated
 
 pytestmark = pytest.mark.usefixtures("cmdstan")
-MODELS = ["rasch", "3pl", "graded", "gpcm", "pcm", "3pl,gpcm", "rasch,graded"]
+MODELS = ["2pl", "rasch", "3pl", "graded", "gpcm", "pcm", "3pl,gpcm", "rasch,graded"]
 PRIORS = ["noncentered_cauchy", "centered_invgamma", "inverse_wishart", "nonhierarchical"]
 
 

@@ -137,3 +137,26 @@ def test_rounding_in_the_density_leaves_room_for_the_target_acceptance(
         errors.append(density_and_gradient(model, point)[0] - expected)
     assert np.std(errors) / np.sqrt(np.pi) < (1 - adapt_delta) / 2
     assert abs(np.mean(errors)) < 0.3
+
+
+@pytest.mark.parametrize("steepness", [0, 2.5])  # the steeper items are not interpolated
+@pytest.mark.parametrize(
+    ("missing", "route"), [(0.03, "less_blanks"), (0.5, "by_group"), (0.96, "by_answer")]
+)
+def test_every_route_for_missing_answers_gives_the_obvious_formula(missing, route, steepness):
+    rng = np.random.default_rng(5)
+    y = random_responses(rng, 2500, 37, missing)
+    model = model_of("nonhierarchical", y)
+    assert route in model.target.sampler.evaluate.py_func.__qualname__
+    theta, log_alpha, beta = (rng.normal(size=n).astype(np.float32) * 1.0 for n in (2500, 37, 37))
+    log_alpha = 0.3 * log_alpha + steepness
+    value, gradient = density_and_gradient(model, np.concatenate([theta, log_alpha, beta]))
+    alpha = np.exp(log_alpha, dtype=float)
+    logits = alpha * (theta[:, None] - beta)
+    residual = np.nan_to_num(y - special.expit(logits))
+    by_items = (residual * logits).sum(axis=0) - log_alpha, -alpha * residual.sum(axis=0) - beta / 4
+    expected = np.concatenate([residual @ alpha - theta, *by_items])
+    assert np.linalg.norm(gradient - expected) < 1e-4 * np.linalg.norm(expected)
+    prior = -(theta @ theta + log_alpha @ log_alpha + beta @ beta / 4) / 2
+    likelihood = np.nansum(special.log_expit((2 * y - 1) * logits))
+    assert value == pytest.approx(prior + likelihood, rel=2e-6, abs=0.02)

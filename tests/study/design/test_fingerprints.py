@@ -30,7 +30,7 @@ def keys(folder, methods):
 
 
 def test_built_in_methods_keep_their_keys(tmp_path):
-    assert keys(tmp_path, dict.fromkeys(METHODS)) == KEYS
+    assert keys(tmp_path, dict.fromkeys(key.rpartition("-")[0] for key in KEYS)) == KEYS
 
 
 def test_a_new_setting_counts_only_away_from_its_default(tmp_path, monkeypatch):

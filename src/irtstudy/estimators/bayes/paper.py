@@ -106,7 +106,7 @@ def _weights(
     """The centered programs keep alpha and beta so. All else is as a trial run suggests."""
     weights = first_weights(model, responses)
     centered = {"alpha": 1.0 * ~model.shares_slope, "beta": np.ones(model.n_items)}
-    fixed = {} if program == "noncentered" else centered
+    fixed = {} if program in ("noncentered", "any_model") else centered
     if program == "nonhierarchical" or fixed.keys() == weights.keys():
         return weights | fixed
     trial = partial(target, program, responses, model, settings)
@@ -123,7 +123,11 @@ def _fit(
 ) -> Fit:
     check_sampled(model)
     answers = responses.values
-    weights = None if model.is_plain_two_pl else _weights(program, answers, model, settings, seed)
+    weights = (
+        None
+        if model.is_plain_two_pl and program != "any_model"
+        else _weights(program, answers, model, settings, seed)
+    )
     if settings.engine == "numba":
         sample = partial(numba_engine.sample, target(program, answers, model, settings, weights))
     else:
@@ -140,5 +144,6 @@ def _fit(
 
 noncentered = partial(_fit, "noncentered")
 centered = partial(_fit, "centered")
+partly_centered = partial(_fit, "any_model")
 inverse_wishart = partial(_fit, "inverse_wishart")
 nonhierarchical = partial(_fit, "nonhierarchical")

@@ -45,6 +45,7 @@ _BUILT_IN = {
     "centered_cauchy": MethodStyle("Centered, Cauchy", BLUE, "o", False, "--"),
     "centered_exponential": MethodStyle("Centered, exponential", GREEN, "s", False, "--"),
     "centered_invgamma": MethodStyle("Centered, inverse gamma", VERMILION, "d", False, "--"),
+    "partial_cauchy": MethodStyle("Partly centered, Cauchy", BLUE, "H", False, "-."),
     "inverse_wishart": MethodStyle("Inverse Wishart", PURPLE, "p"),
     "nonhierarchical": MethodStyle("Non-hierarchical", BLACK, "x", True, "-."),
     "normal_slopes": MethodStyle("Normal slopes", "#0F5257", "8", True, "-."),

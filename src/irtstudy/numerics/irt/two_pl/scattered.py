@@ -28,12 +28,12 @@ from irtstudy.numerics.simd import (
 )
 
 _BLOCK = 64 * LANES  # one log serves a running product of 64 factors up to 2
+_HALF = np.uint64(32)
 
 
 class Cells(NamedTuple):
-    # For each cell, its person and its slot.
-    persons: np.ndarray
-    slots: np.ndarray
+    # For each cell its slot and, in the lower half of the same word, its person.
+    places: np.ndarray
     ends: np.ndarray  # of each vector of items among the slots
     # By slot: r; 1/2 for a cell and 0 for padding; theta; and the derivative by theta.
     by_slot: np.ndarray
@@ -53,10 +53,8 @@ def cells(responses: np.ndarray, of_blanks: bool) -> Cells:
     slots = ends[items // LANES] + layers * LANES + items % LANES
     by_slot = aligned_zeros(4, padded(int(ends[-1]) + 1))
     by_slot[0, slots], by_slot[1, slots] = np.nan_to_num(responses[persons, items] - 0.5), 0.5
-    # Item after item, so that two additions in a row seldom go to one person.
-    return Cells(
-        persons.astype(np.uint32), slots.astype(np.uint32), ends, by_slot, 1.0 - 2 * of_blanks
-    )
+    places = np.sort(slots.astype(np.uint64) << _HALF | persons.astype(np.uint64))
+    return Cells(places, ends, by_slot, 1.0 - 2 * of_blanks)
 
 
 @device
@@ -64,9 +62,9 @@ def add_cells(cells: Cells, items: Items, theta: np.ndarray, gradient: np.ndarra
     """Their log likelihood. Their derivatives are added to `gradient` and to those in `items`."""
     halves, masks = cells.by_slot[0], cells.by_slot[1]
     abilities, by_theta = cells.by_slot[2], cells.by_slot[3]
-    persons, slots, result = cells.persons, cells.slots, 0.0
-    for cell in range(len(slots)):
-        abilities[slots[cell]] = theta[persons[cell]]
+    for place in cells.places:
+        abilities[place >> _HALF] = theta[np.uint32(place)]
+    result = 0.0
     for vector in range(len(cells.ends) - 1):
         item, end = vector * LANES, cells.ends[vector + 1]
         alpha = load(items.alpha, item, LANES)
@@ -76,10 +74,13 @@ def add_cells(cells: Cells, items: Items, theta: np.ndarray, gradient: np.ndarra
         residuals_theta = load(items.residual_theta, item, LANES)
         for block in range(cells.ends[vector], end, _BLOCK):
             product, linear = full(1, LANES), full(0, LANES)
+            # Two loops, as the CPU overlaps short chains of dependent operations best.
+            for at in range(block, min(block + _BLOCK, end), LANES):
+                store(by_theta, at, decay(slope * load(abilities, at, LANES) - intercept))
             for at in range(block, min(block + _BLOCK, end), LANES):
                 ability, mask = load(abilities, at, LANES), load(masks, at, LANES)
                 r, x = load(halves, at, LANES), slope * ability - intercept
-                e = decay(x)
+                e = load(by_theta, at, LANES)
                 product *= 1.0 + e * (mask + mask)
                 linear += r * x - mask * absolute(x)
                 half_tanh = mask * where_below(x, 0.0, e - 1.0, 1.0 - e) / (1.0 + e)
@@ -92,6 +93,6 @@ def add_cells(cells: Cells, items: Items, theta: np.ndarray, gradient: np.ndarra
             result += total(linear * LOG2 - log(product))
         store(items.residual, item, residuals)
         store(items.residual_theta, item, residuals_theta)
-    for cell in range(len(slots)):
-        gradient[persons[cell]] += by_theta[slots[cell]]
+    for place in cells.places:
+        gradient[np.uint32(place)] += by_theta[place >> _HALF]
     return cells.sign * result
