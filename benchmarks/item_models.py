@@ -2,6 +2,7 @@
 
 import time
 import warnings
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -13,8 +14,7 @@ from irtstudy.estimators.methods import estimate
 from irtstudy.estimators.settings import Cauchy
 from validation.problems import as_generated
 
-CASES = [(model, n) for model in ("graded", "gpcm", "3pl") for n in (150, 500, 2000)]
-_MOST_FOR_STAN = 150
+MODELS, SIZES = ("graded", "gpcm", "3pl"), (150, 500, 2000)
 
 
 def least_ess(*draws: np.ndarray) -> float:
@@ -32,15 +32,13 @@ def ours(data: irtstudy.DataSet) -> float:
     return least_ess(*(fit.draws[name] for name in fit.irt_model.reported_names)) / seconds
 
 
-def by_numpyro(data: irtstudy.DataSet) -> float:
-    """In the better of two forms. Guessing is too vague to center, and spacings are as the rest."""
-    rates, model = [], data.given["model"]
-    for centered in (True, False):
-        draws, seconds = numpyro_peer.sample(
-            data.responses, 300, 700, centered, model, centered and model != "3pl"
-        )
-        rates.append(least_ess(draws["items"][None], draws["others"][None]) / seconds)
-    return max(rates)
+def by_numpyro(data: irtstudy.DataSet, centered: bool) -> float:
+    """Guessing is too vague to center, and spacings take the form of the rest."""
+    model = data.given["model"]
+    draws, seconds = numpyro_peer.sample(
+        data.responses, 300, 700, centered, model, centered and model != "3pl"
+    )
+    return least_ess(draws["items"][None], draws["others"][None]) / seconds
 
 
 def by_stan(data: irtstudy.DataSet) -> float:
@@ -55,14 +53,20 @@ def by_stan(data: irtstudy.DataSet) -> float:
     return least_ess(*(fit.draws[name] for name in fit.irt_model.reported_names)) / seconds
 
 
-def time_case(model: str, n_persons: int) -> list[object]:
-    data = irtstudy.simulate(model=model, n_persons=n_persons, n_items=20, seed=1)
-    rate = ours(data)
-    peers = [by_numpyro(data), *([by_stan(data)] if n_persons <= _MOST_FOR_STAN else [])]
-    theirs = [f"{peer:.1f} ({rate / peer:.0f}x)" for peer in peers]
-    return [model, f"{n_persons:,}", f"{rate:,.0f}", *theirs, ""][:5]
+def time_model(model: str) -> Iterator[list[object]]:
+    """More persons only favour the centered form, so once it has won the other is not run."""
+    forms = [True, False]
+    for n_persons in SIZES:
+        data = irtstudy.simulate(model=model, n_persons=n_persons, n_items=20, seed=1)
+        rate, by_form = ours(data), {centered: by_numpyro(data, centered) for centered in forms}
+        best = max(by_form, key=by_form.get)
+        forms = [True] if best and n_persons > SIZES[0] else forms
+        peers = [by_form[best], *([by_stan(data)] if n_persons == SIZES[0] else [])]
+        theirs = [f"{peer:.1f} ({rate / peer:.0f}x)" for peer in peers]
+        form = "centered" if best else "non-centered"
+        yield [model, f"{n_persons:,}", f"{rate:,.0f}", theirs[0], form, "".join(theirs[1:])]
 
 
 def measure() -> str:
-    header = ["model", "persons", "irtstudy", "NumPyro", "our Stan program"]
-    return markdown_table(header, (time_case(*case) for case in CASES))
+    header = ["model", "persons", "irtstudy", "NumPyro", "its better form", "our Stan program"]
+    return markdown_table(header, (row for model in MODELS for row in time_model(model)))

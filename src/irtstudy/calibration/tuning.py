@@ -136,6 +136,9 @@ def _is_free_of_funnels(fit: Fit) -> bool:
 
 
 def _is_slow(fit: Fit) -> bool:
+    """Ordered items pin down each theta as a long test does, and slow the scale's unit as much."""
+    if fit.irt_model.n_categories.max() > 2:
+        return True
     locations = fit.draws[fit.irt_model.location]
     return bool(effective_sample_size(locations[..., :100]).min() < 2.5 * TARGET_ESS)
 

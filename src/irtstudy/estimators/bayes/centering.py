@@ -14,6 +14,8 @@ from irtstudy.models.irt import IrtModel
 Weights = dict[str, np.ndarray]
 TRIAL = {"chains": 1, "warmup": 150, "iterations": 200, "thin": 1}
 _ANSWERS_FOR_HALF = 500
+# Guessing trades off against all betas at once, and gives a hard item's a flat tail.
+_MOST_IF_GUESSED = 0.5
 
 
 def first_weights(model: IrtModel, responses: np.ndarray) -> Weights:
@@ -39,6 +41,9 @@ def learned_weights(model: IrtModel, draws: dict[str, np.ndarray]) -> Weights:
         }
     if "alpha" in weights:
         weights["alpha"] *= ~model.shares_slope
+    for pool in pools:
+        if pool.name == "guessing" and "beta" in weights:
+            weights["beta"][pool.items] = weights["beta"][pool.items].clip(max=_MOST_IF_GUESSED)
     return weights
 
 
