@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 import yaml
+from threadpoolctl import threadpool_limits
 
 from irtstudy.study.analysis.finish import finish
 from irtstudy.study.design.resolve import resolve
@@ -64,7 +65,8 @@ def run_here(root, **changes):
     for cell in folder.study.cells:
         generate_batch(folder, cell, folder.study.replications)
         for method in folder.study.methods.values():
-            fit_batch(folder, cell, method, folder.study.replications)
+            with threadpool_limits(1):  # as a job has
+                fit_batch(folder, cell, method, folder.study.replications)
     finish(folder)
     return folder
 
