@@ -43,7 +43,8 @@ def _other_items(model, n_persons, alpha, beta, rng):
     items |= {"guessing": rng.uniform(0.1, 0.3, k)} | {
         f"beta_{n}": x for n, x in enumerate(betas, 1)
     }
-    columns = {name: [None if np.isnan(v) else v for v in x] for name, x in items.items()}
+    names = {"beta", *spec.build(counts).names}
+    columns = {n: [None if np.isnan(v) else v for v in x] for n, x in items.items() if n in names}
     return simulate(model=model, n_persons=n_persons, items=columns, seed=int(rng.integers(2**31)))
 
 

@@ -15,6 +15,7 @@ from irtstudy.models.items.ordered import Graded, PartialCredit
 from irtstudy.models.items.three_pl import THREE_PL
 from irtstudy.models.items.two_pl import TWO_PL
 from tests.models.test_any_family import NODES, slow_log_posteriors
+from validation.designs import simulate_test
 from validation.problems import as_generated
 
 THETA = np.linspace(-5, 5, 41)[:, None]
@@ -80,3 +81,9 @@ def test_mml_and_its_scores_equal_brute_force(name):
 def test_a_wrong_name_is_explained(name, message):
     with pytest.raises(InputError, match=message):
         find_model(name)
+
+
+@pytest.mark.parametrize("name", ["rasch", "3pl", "graded", "gpcm", "pcm", "3pl,gpcm"])
+def test_the_recovery_sweep_can_simulate_under_every_model(name):
+    data = simulate_test("complete", 50, 10, (0.8, 2.4), 0, name)
+    assert data.responses.shape == (50, 10)
