@@ -287,3 +287,9 @@ def test_a_faulty_model_of_one_s_own_gives_a_message_or_a_failed_fit():
         irtstudy.calibrate(answers, model=f"{here}:leaky")
     with pytest.warns(RuntimeWarning, match="Do not use"):
         assert not irtstudy.calibrate(answers, model=f"{here}:unbounded").ok
+
+
+def test_mml_climbs_through_a_3pl_likelihood_that_curves_the_wrong_way():
+    # On these data, an undamped step from the third point improves on nothing.
+    data = irtstudy.simulate(model="3pl", n_persons=20_000, n_items=30, seed=2)
+    assert irtstudy.calibrate(table(data), model="3pl", method="mml").ok

@@ -110,7 +110,7 @@ def _climb(
             complete, missing = at.informations(1 if last > _NEAR else 2)
         moves = (np.abs(free) < bound) | (free * at.gradient <= 0)
         # From Newton's step (1) through EM's (0) to ever shorter ones.
-        for share in (1, 0.97, 0.85, 0.5, 0, -3, -30):
+        for share in (1, 0.97, 0.85, 0.5, 0, -3, -30, -300, -3000):
             information = (
                 complete - share * missing if share >= 0 else _definite(complete) * (1 - share)
             )
@@ -145,4 +145,6 @@ def _definite(information: np.ndarray) -> np.ndarray:
     if cholesky(information) is not None or not np.isfinite(information).all():
         return information
     values, vectors = np.linalg.eigh(information)
-    return (vectors * np.maximum(np.abs(values), 1e-6)) @ vectors.T
+    # Without the damping, a step would go wholly to a direction whose curvature is changing sign.
+    damping = np.diag(0.01 * np.abs(information.diagonal()))
+    return (vectors * np.maximum(np.abs(values), 1e-6)) @ vectors.T + damping
