@@ -102,7 +102,7 @@ def test_the_defaults_reach_their_targets_as_arviz_measures_them(troubled):
     assert result.diagnostics["min_ess"] == pytest.approx(float(ess), rel=0.01) and ess > 400
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [name for name in METHODS if not METHODS[name].tests_dif])
 def test_every_method_recovers_the_items_in_both_parameterizations(method):
     answers, truth = simulated(600, 10)
     settings = SHORT if METHODS[method].is_bayesian else {}

@@ -16,7 +16,7 @@ from irtstudy.estimators.settings import Marginal
 from irtstudy.models.irt import IrtModel, draw_answers, two_pl_model
 from irtstudy.models.items.family import ItemFamily
 from irtstudy.models.items.two_pl import TWO_PL
-from irtstudy.models.population import Population
+from irtstudy.models.population import STANDARD, Normal, Population
 from irtstudy.models.responses import Responses
 from tests.estimators.factor_data import binary
 
@@ -57,9 +57,9 @@ MIXED = IrtModel.of([TWO_PL, ThreeSteps()] * 3)
 TRUTH = np.where(MIXED.exists, np.c_[[1.3, 0.4, 0.5, -0.3]] + np.linspace(-0.3, 0.3, 6), np.nan)
 
 
-def simulated(n_persons, model=MIXED, missing=0.1):
+def simulated(n_persons, model=MIXED, missing=0.1, prior=STANDARD):
     rng = np.random.default_rng(0)
-    theta = model.population.draw(rng, n_persons)
+    theta = prior.draw(rng, n_persons)
     answers = draw_answers(model.at_least(TRUTH, theta[:, None]), rng)
     return np.where(rng.random(answers.shape) < missing, np.nan, answers)
 
@@ -69,9 +69,9 @@ def mml(answers, model):
     return run_method("mml", responses, model, Marginal(), np.random.SeedSequence(0))
 
 
-def slow_log_posteriors(answers, model, values):
+def slow_log_posteriors(answers, model, values, normal=STANDARD):
     log_p = model.log_probabilities(values, NODES[:, None])
-    prior = -(((NODES - model.population.mean) / model.population.sd) ** 2) / 2
+    prior = -(((NODES - normal.mean) / normal.sd) ** 2) / 2
     given_theta = sum((answers == code) @ table.T for code, table in enumerate(log_p))
     return given_theta + prior - logsumexp(prior)
 
@@ -119,18 +119,20 @@ def test_mml_recovers_what_was_simulated():
     assert np.nanmax(sds) < 0.06
 
 
-@pytest.mark.parametrize("population", [Population(), Population(2, 0.3), Population(-1, 1.4)])
-def test_scores_equal_brute_force_integration_in_any_population(population):
-    model = replace(MIXED, population=population)
-    answers = simulated(200, model)
-    weights = softmax(slow_log_posteriors(answers, model, TRUTH), axis=1)
-    scores = eap_scores(answers, model, TRUTH[:, None])
+@pytest.mark.parametrize(("mean", "sd"), [(0, 1), (2, 0.3), (-1, 1.4)])
+def test_scores_equal_brute_force_integration_in_any_population(mean, sd):
+    model, prior = MIXED, Normal(np.full(200, mean), np.full(200, sd))
+    answers = simulated(200, model, prior=prior)
+    weights = softmax(slow_log_posteriors(answers, model, TRUTH, Normal(mean, sd)), axis=1)
+    scores = eap_scores(answers, model, TRUTH[:, None], prior)
     assert_allclose(scores.value, weights @ NODES, atol=1e-3)
     assert_allclose(scores.sd**2, weights @ NODES**2 - (weights @ NODES) ** 2, rtol=5e-3)
     without = np.where(np.arange(6) == 1, np.nan, answers)
     has_answer = ~np.isnan(answers[:, 1])
-    rest = rest_scores(answers, model, TRUTH[:, None])[has_answer, 1]
-    assert_allclose(rest, eap_scores(without, model, TRUTH[:, None]).value[has_answer], atol=2e-3)
+    rest = rest_scores(answers, model, TRUTH[:, None], prior)[has_answer, 1]
+    assert_allclose(
+        rest, eap_scores(without, model, TRUTH[:, None], prior).value[has_answer], atol=2e-3
+    )
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -154,7 +156,7 @@ def test_other_estimators_refuse_a_model_that_they_would_get_wrong(method):
     for model in (
         IrtModel.of([Probit()] * 6),
         replace(plain, table=plain.table.fixing([0], 1)),
-        replace(plain, population=Population(0, 2)),
+        replace(plain, population=Population.of(np.arange(len(responses.values)) % 2)),
     ):
         with pytest.raises(NotImplementedError):
             run_method(method, responses, model, settings, np.random.SeedSequence(0))

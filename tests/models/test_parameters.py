@@ -45,9 +45,9 @@ def test_a_factor_model_labels_its_parameters_and_fixes_a_correlation_at_zero():
     assert table.expand(np.ones(9))[table.named("correlation")].tolist() == [0, 1, 1]
 
 
-def test_responses_know_their_categories_and_keep_person_data_in_step():
+def test_responses_know_their_categories():
     values = np.array([[0, 2], [2, np.nan], [1, 0.5]])
-    responses = Responses(values, np.array([2, 3]), {"group": np.array(list("xyz"))})
+    responses = Responses(values, np.array([2, 3]))
     assert responses.undeclared().tolist() == [2, 0.5]
     chosen = responses.of_persons(np.array([2, 0]))
-    assert (chosen.values[:, 0].tolist(), chosen.persons["group"].tolist()) == ([1, 0], ["z", "x"])
+    assert chosen.values[:, 0].tolist() == [1, 0]

@@ -38,6 +38,10 @@ class Method:
         return issubclass(self.settings, s.Bayesian)
 
     @property
+    def tests_dif(self) -> bool:
+        return issubclass(self.settings, s.Dif)
+
+    @property
     def fits_factor_models(self) -> bool:
         return issubclass(self.settings, s.Factor)
 
@@ -64,6 +68,9 @@ METHODS = {
     "stochastic_pairwise": Method(
         "ordinal.estimators:stochastic_pairwise", s.Stochastic, revision=3
     ),
+    "dif_likelihood_ratio": Method("dif.likelihood_ratio:likelihood_ratio", s.LikelihoodRatioDif),
+    "dif_mantel_haenszel": Method("dif.mantel_haenszel:mantel_haenszel", s.Dif),
+    "dif_hierarchical": Method("dif.hierarchical:hierarchical", s.HierarchicalDif),
 }
 
 

@@ -33,6 +33,13 @@ class Estimate:
 
 
 @dataclass(frozen=True)
+class PValues:
+    """Of one test or one for each item, unadjusted. NaN stands for a test that was not made."""
+
+    values: np.ndarray
+
+
+@dataclass(frozen=True)
 class Fit:
     """What a method made of one data set. A fit that is not OK keeps whatever it did estimate."""
 
@@ -54,6 +61,8 @@ class Fit:
     fault: Fault | None = None
     # An optimiser's progress, as two named columns: the work done, and what was left to do.
     trace: dict[str, np.ndarray] = field(default_factory=dict)
+    # By the name of the true value whose being 0 they test.
+    tests: dict[str, PValues] = field(default_factory=dict)
 
     def with_fault(self, fault: Fault | None) -> Self:
         if fault is None:

@@ -1,6 +1,6 @@
 """The settings of the built-in methods, with the paper's values as defaults."""
 
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -91,6 +91,20 @@ class Exponential(Separated):
 class InverseGamma(Separated):
     shape: float = Field(default=3, gt=0)
     scale: float = Field(default=2, gt=0)
+
+
+class Dif(OfItems):
+    anchors: list[Annotated[int, Field(ge=1)]] | None = Field(
+        None, min_length=1, description="the numbers of the unbiased items; else they are found"
+    )
+
+
+class LikelihoodRatioDif(Dif, Marginal):
+    pass
+
+
+class HierarchicalDif(Dif, Cauchy):
+    pass
 
 
 class Factor(Settings):

@@ -5,7 +5,7 @@ result by category has as many as the largest item, and 0 for those that an item
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, reduce
 from typing import NamedTuple, Self
 
@@ -14,7 +14,7 @@ import numpy as np
 from irtstudy.models.items.family import ItemFamily
 from irtstudy.models.items.two_pl import TWO_PL
 from irtstudy.models.parameters import ParameterTable, labels
-from irtstudy.models.population import STANDARD, Population
+from irtstudy.models.population import Move, Population
 
 
 class Block(NamedTuple):
@@ -27,15 +27,16 @@ class Block(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class IrtModel:
     blocks: tuple[Block, ...]
-    population: Population
     # Every family's parameters. The first is the slope.
     names: tuple[str, ...]
     # Names x items: which parameters exist. The table has a row for each, in this order.
     exists: np.ndarray
     table: ParameterTable
+    # Without one, everybody comes from the standard normal.
+    population: Population | None = None
 
     @classmethod
-    def of(cls, families: Sequence[ItemFamily], population: Population = STANDARD) -> Self:
+    def of(cls, families: Sequence[ItemFamily]) -> Self:
         """From each item's family, with every parameter free."""
         distinct = sorted(dict.fromkeys(families), key=lambda family: family.n_categories)
         names = tuple(dict.fromkeys(name for family in distinct for name in family.names))
@@ -48,7 +49,18 @@ class IrtModel:
         for block in blocks:
             exists[np.ix_(block.rows, block.items)] = True
         rows = (labels(n, item=np.flatnonzero(has)) for n, has in zip(names, exists, strict=True))
-        return cls(blocks, population, names, exists, ParameterTable.all_free(*rows))
+        return cls(blocks, names, exists, ParameterTable.all_free(*rows))
+
+    def within(self, population: Population | None) -> Self:
+        return self if population is None else replace(self, population=population)
+
+    def fixing(self, items: np.ndarray, values: np.ndarray) -> Self:
+        """The items of this mask keep these values. A slope that they share is fixed for all."""
+        is_fixed, working = self.exists & items, self.to_working(values)
+        if (sharing := items & self.shares_slope).any():
+            is_fixed[0] |= self.shares_slope
+            working[0, self.shares_slope] = working[0, sharing].mean()
+        return replace(self, table=self.table.fixing(self.table_rows[is_fixed], working[is_fixed]))
 
     @property
     def n_items(self) -> int:
@@ -70,7 +82,7 @@ class IrtModel:
     def is_plain_two_pl(self) -> bool:
         """The paper's: every parameter is free, and the population standard."""
         is_free = self.table.n_free == self.exists.size
-        return self.is_two_pl and is_free and self.population == STANDARD
+        return self.is_two_pl and is_free and self.population is None
 
     @cached_property
     def n_categories(self) -> np.ndarray:
@@ -83,6 +95,17 @@ class IrtModel:
     def table_rows(self) -> np.ndarray:
         """Names x items: each parameter's row in the table, where it exists."""
         return self.exists.cumsum().reshape(self.exists.shape) - 1
+
+    @cached_property
+    def is_fixed(self) -> np.ndarray:
+        """Names x items."""
+        return self.exists & (self.table.places[self.table_rows] < 0)
+
+    @cached_property
+    def fixed_values(self) -> np.ndarray:
+        """Names x items, with NaN where a parameter is not fixed."""
+        working = self.from_rows(self.table.expand(np.full(self.table.n_free, np.nan)))
+        return np.where(self.is_fixed, self.from_working(working), np.nan)
 
     @cached_property
     def shares_slope(self) -> np.ndarray:
@@ -143,6 +166,14 @@ class IrtModel:
     def is_known(self, values: np.ndarray) -> np.ndarray:
         """For each item, whether all of its values, shaped (names, items), are finite."""
         return (np.isfinite(values) | ~self.exists).all(axis=0)
+
+    def moved(self, values: np.ndarray, move: Move) -> np.ndarray:
+        """The same items on another scale. The move has the shape of the axes between."""
+        shift, stretch = (np.asarray(part)[..., None] for part in move)
+        is_beta = np.expand_dims(self.is_intercept, tuple(range(1, values.ndim - 1)))
+        result = np.where(is_beta, shift + stretch * values, values)
+        result[0] /= stretch
+        return result
 
     # Each of these asks the families. See `ItemFamily` for what they give.
 

@@ -1,7 +1,6 @@
-"""Answers, with what is known of their items and persons."""
+"""Answers, with what is known of their items."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -14,12 +13,10 @@ class Responses:
     # An item that declares n categories has the codes 0 to n - 1, whether or not each was chosen.
     # None declares nothing: the categories are then whichever whole numbers occur.
     n_categories: np.ndarray | None = None
-    # Columns with a value for each person, such as an id, a group or a covariate.
-    persons: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     @classmethod
-    def right_or_wrong(cls, values: np.ndarray, **persons: np.ndarray) -> Self:
-        return cls(values, np.full(values.shape[1], 2), persons)
+    def right_or_wrong(cls, values: np.ndarray) -> Self:
+        return cls(values, np.full(values.shape[1], 2))
 
     @property
     def n_persons(self) -> int:
@@ -43,6 +40,5 @@ class Responses:
         return values[is_stray & ~np.isnan(values)]
 
     def of_persons(self, rows: np.ndarray) -> Self:
-        persons = {name: column[rows] for name, column in self.persons.items()}
         values = np.ascontiguousarray(self.values[rows], float)
-        return type(self)(values, self.n_categories, persons)
+        return type(self)(values, self.n_categories)

@@ -14,7 +14,6 @@ from irtstudy.estimators.bayes.sampling import Sample, SamplingError
 from irtstudy.estimators.result import Runtime
 from irtstudy.estimators.settings import Mcmc
 from irtstudy.models.irt import IrtModel
-from irtstudy.models.population import STANDARD
 from irtstudy.numerics.irt.density import (
     Hierarchy,
     Posterior,
@@ -36,7 +35,6 @@ from irtstudy.numerics.simd import LANES, padded
 # Responses x iterations in one call of the kernel: a fraction of a second, so that progress shows
 # and Ctrl-C is heard.
 _STAGE = 20_000_000
-_POPULATIONS = {STANDARD: standard_normal}
 _FAMILIES = {
     ("guessing", False): THREE_PL,
     ("spacing", True): GRADED,
@@ -75,7 +73,7 @@ class Target:
             self._prepare: Prepare = self._parts
         else:
             likelihood, self._prepare = two_pl_likelihood(self.responses, may_interpolate)
-        self.sampler = sampler_for(_POPULATIONS[model.population], prior.hierarchy, likelihood)
+        self.sampler = sampler_for(standard_normal, prior.hierarchy, likelihood)
 
     def posterior(self, mcmc: Mcmc) -> Posterior:
         own = np.zeros(self._starts[-1])

@@ -9,7 +9,6 @@ from irtstudy.models.irt import IrtModel
 from irtstudy.models.items.ordered import Graded, Ordered, PartialCredit, spread_out
 from irtstudy.models.items.three_pl import GUESSING_PRIOR, THREE_PL, ThreePL
 from irtstudy.models.items.two_pl import TwoPL
-from irtstudy.models.population import STANDARD
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ def check_sampled(model: IrtModel) -> None:
     is_known = any(kinds <= {a, b} for a in (TwoPL, ThreePL) for b in (Graded, PartialCredit))
     n_tied = max(int(model.shares_slope.sum()) - 1, 0)
     is_free = model.table.n_free == model.exists.sum() - n_tied
-    if not (is_known and is_free and model.population == STANDARD):
+    if not (is_known and is_free and model.population is None):
         raise NotImplementedError("no sampler has this model's families, constraints or population")
 
 

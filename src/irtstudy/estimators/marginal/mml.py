@@ -84,7 +84,7 @@ def _prior(model: IrtModel, settings: Marginal) -> Prior:
 
 
 def _can_be_mirrored(model: IrtModel) -> bool:
-    is_anchored = model.table.has_fixed or model.population.mean
+    is_anchored = model.table.has_fixed or model.population
     return not is_anchored and all(block.family.is_symmetric for block in model.blocks)
 
 

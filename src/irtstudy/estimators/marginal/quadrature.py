@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from irtstudy.models.irt import IrtModel
+from irtstudy.models.population import STANDARD, Normal
 
 
 class Answers(NamedTuple):
@@ -45,14 +46,16 @@ class Quadrature:
         # Constants would only cost digits, so the middle node's values are left out.
         self._middle = self.log_probabilities[:, :, len(nodes) // 2]
         self._lowest = self.log_probabilities[0] - self._middle[0, :, None]
-        self._prior = model.population.log_density(nodes)[:, None]
+        self._prior = STANDARD.log_density(nodes)[:, None]
         self._when_complete = self._lowest.sum(axis=2, keepdims=True) + self._prior
         self._has_weights = weights is not None
         if weights is None:
             weights = self.log_probabilities[1:] - self._middle[1:, :, None] - self._lowest
         self._contrasts = np.concatenate(weights, axis=-1).reshape(-1, len(weights) * model.n_items)
 
-    def log_densities(self, answers: Answers) -> tuple[np.ndarray, np.ndarray]:
+    def log_densities(
+        self, answers: Answers, prior: Normal = STANDARD
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Shaped (sets, nodes, persons), each less its peak, and those peaks."""
         sets, n_nodes, n_items = self._lowest.shape
         sums = self._contrasts @ answers.chosen
@@ -66,6 +69,9 @@ class Quadrature:
             sums = self._lowest.reshape(-1, n_items) @ answers.booklets
             density += sums.reshape(sets, n_nodes, -1)[:, :, answers.booklet]
             density += self._prior
+        if prior is not STANDARD:
+            own = Normal(*(np.atleast_1d(x).astype(density.dtype)[..., None, :] for x in prior))
+            density += own.log_density(self.nodes[:, None]) - self._prior
         peak = density.max(axis=1, keepdims=True)
         density -= peak
         return density, peak
@@ -78,4 +84,5 @@ class Quadrature:
         middle = np.concatenate(self._middle, axis=1).astype(float)
         if self._has_weights:
             middle[:, self._middle.shape[2] :] -= self.nodes[len(self.nodes) // 2] * self._contrasts
-        return middle @ margins - n_persons * np.log(np.exp(self._prior).sum())
+        step = float(self.nodes[-1] - self.nodes[0]) / (len(self.nodes) - 1)
+        return middle @ margins + n_persons * np.log(step / np.sqrt(2 * np.pi))

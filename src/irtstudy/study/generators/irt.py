@@ -12,6 +12,7 @@ from irtstudy.models.irt import IrtModel, draw_answers
 from irtstudy.models.items.ordered import Graded, Ordered, spread_out
 from irtstudy.models.items.own import OwnFamily
 from irtstudy.models.items.three_pl import THREE_PL
+from irtstudy.models.population import STANDARD
 from irtstudy.study.dataset import DataSet
 from irtstudy.study.generators.fixed_items import FixedItems, ModelItems
 
@@ -66,7 +67,7 @@ def irt(
         if idle := [name for name in ITEM_DISTRIBUTION if design[name] != defaults[name].default]:
             raise InputError(f"{idle[0]} has no effect when items are fixed. Remove one of them.")
         built, truth = items.under(spec)
-    truth["theta"] = built.population.draw(rng, n_persons, skewness)
+    truth["theta"] = STANDARD.draw(rng, n_persons, skewness)
     chances = built.at_least(built.stack(truth), truth["theta"][:, None])
     if guessing and (items or "guessing" not in built.names):
         if spec.is_ordered or "guessing" in built.names:
