@@ -98,6 +98,14 @@ def _check_size(n_cells: int, config: Config) -> None:
             )
 
 
+def _check_responses(arguments: dict[str, Any]) -> None:
+    counts = {key: n for key, n in arguments.items() if isinstance(n, int)}
+    n_persons = counts.get("n_persons", 1) + counts.get("n_focal", 0)
+    if n_persons * counts.get("n_items", 1) > MAX_RESPONSES:
+        persons = "(n_persons + n_focal)" if "n_focal" in counts else "n_persons"
+        raise InputError(f"design: {persons} x n_items is past the limit of {MAX_RESPONSES:,}.")
+
+
 def _cell(
     values: dict[str, Any], factors: list[str], model: type[BaseModel], config: Config, folder: Path
 ) -> Cell:
@@ -106,8 +114,7 @@ def _cell(
     # Leaving defaults out keeps the data sets the same when a generator gains an argument.
     arguments = checked.model_dump(mode="json", exclude_defaults=True)
     complete = dict(checked)
-    if math.prod(n for key in _SIZES if isinstance(n := complete.get(key), int)) > MAX_RESPONSES:
-        raise InputError(f"design: n_persons x n_items is past the limit of {MAX_RESPONSES:,}.")
+    _check_responses(complete)
     try:
         trial = generate(config.generator, arguments, np.random.SeedSequence(0), folder)
     except InputError as error:

@@ -12,8 +12,10 @@ from irtstudy.models.irt import IrtModel, draw_answers
 from irtstudy.models.items.ordered import Graded, Ordered, spread_out
 from irtstudy.models.items.own import OwnFamily
 from irtstudy.models.items.three_pl import THREE_PL
-from irtstudy.models.population import STANDARD
+from irtstudy.models.population import STANDARD, Normal
 from irtstudy.study.dataset import DataSet
+from irtstudy.study.generators.bias import DifKind, focal_values, true_dif
+from irtstudy.study.generators.booklets import is_asked
 from irtstudy.study.generators.fixed_items import FixedItems, ModelItems
 
 # The arguments whose place `items` takes.
@@ -21,13 +23,15 @@ ITEM_DISTRIBUTION = (
     *("mu_alpha", "mu_beta", "tau_alpha", "tau_beta", "rho"),
     *("n_categories", "spacing", "tau_spacing", "tau_guessing"),
 )
+# The arguments that need `n_focal`.
+FOCAL_GROUP = ("impact", "focal_sd", "dif_share", "dif_size", "dif_kind")
 _USUAL_GUESSING = 0.2
 
 _Count = Annotated[int, Field(ge=2)]
 _Categories = Annotated[int, Field(ge=2, le=21)]
 _Share = Annotated[float, Field(ge=0, lt=1)]
 _Spread = Annotated[float, Field(ge=0, le=5)]
-_MuAlpha = Annotated[float, Field(ge=-5, le=5)]
+_Shift = Annotated[float, Field(ge=-5, le=5)]
 _TauBeta = Annotated[float, Field(ge=0)]
 _Rho = Annotated[float, Field(ge=-1, le=1)]
 _Skewness = Annotated[float, Field(ge=-4, le=4)]
@@ -40,7 +44,7 @@ def irt(
     n_items: _Count | None = None,
     model: str = DEFAULT_MODEL,
     n_categories: _Categories | Annotated[tuple[_Categories, ...], Field(min_length=1)] = 5,
-    mu_alpha: _MuAlpha = 0.0,
+    mu_alpha: _Shift = 0.0,
     mu_beta: float = 0.0,
     tau_alpha: _Spread = 0.25,
     tau_beta: _TauBeta = 1.0,
@@ -52,8 +56,18 @@ def irt(
     items: ModelItems | None = None,
     skewness: _Skewness = 0.0,
     missing: _Share = 0.0,
+    n_focal: _Count | None = None,
+    impact: _Shift = 0.0,
+    focal_sd: Annotated[float, Field(gt=0, le=5)] = 1.0,
+    dif_share: Annotated[float, Field(ge=0, le=1)] | None = None,
+    dif_size: _Shift | None = None,
+    dif_kind: DifKind = "uniform",
+    booklets: Annotated[int, Field(ge=1)] = 1,
 ) -> DataSet:
-    """(log alpha, beta) is bivariate normal, unless `items` fixes them. Theta has mean 0, SD 1."""
+    """(log alpha, beta) is bivariate normal, unless `items` fixes them.
+
+    The first `n_persons` are the reference group, whose theta has mean 0 and SD 1.
+    """
     design, spec = dict(locals()), find_model(model)
     if items is None:
         if n_items is None:
@@ -63,12 +77,23 @@ def irt(
     else:
         if n_items not in (None, len(items.alpha)):
             raise InputError(f"n_items is {n_items}, but items has {len(items.alpha)} rows.")
-        defaults = signature(irt).parameters
-        if idle := [name for name in ITEM_DISTRIBUTION if design[name] != defaults[name].default]:
+        if idle := _changed(design, ITEM_DISTRIBUTION):
             raise InputError(f"{idle[0]} has no effect when items are fixed. Remove one of them.")
         built, truth = items.under(spec)
     truth["theta"] = STANDARD.draw(rng, n_persons, skewness)
-    chances = built.at_least(built.stack(truth), truth["theta"][:, None])
+    values = built.stack(truth)
+    chances = built.at_least(values, truth["theta"][:, None])
+    given = {"model": spec.name, "n_categories": built.n_categories}
+    if n_focal:
+        dif = true_dif(built.n_items, dif_share, dif_size, dif_kind)
+        theta = Normal(impact, focal_sd).draw(rng, n_focal, skewness)
+        focal = built.at_least(focal_values(built, values, dif, dif_kind), theta[:, None])
+        chances = np.concatenate([chances, focal], axis=1)
+        truth |= {"theta": np.append(truth["theta"], theta), "dif": dif}
+        truth |= {"impact": np.array([impact]), "focal_sd": np.array([focal_sd])}
+        given["group"] = np.repeat([0, 1], [n_persons, n_focal])
+    elif idle := _changed(design, FOCAL_GROUP):
+        raise InputError(f"{idle[0]} has no effect without a focal group. Add n_focal.")
     if guessing and (items or "guessing" not in built.names):
         if spec.is_ordered or "guessing" in built.names:
             raise InputError("guessing has no effect on these items. Remove it.")
@@ -76,7 +101,9 @@ def irt(
     responses = draw_answers(chances, rng)
     if missing:
         responses[rng.random(responses.shape) < missing] = np.nan
-    return DataSet(responses, truth, {"model": spec.name, "n_categories": built.n_categories})
+    if booklets > 1:
+        responses[~is_asked(rng, len(responses), built.n_items, booklets)] = np.nan
+    return DataSet(responses, truth, given)
 
 
 def two_pl(
@@ -84,7 +111,7 @@ def two_pl(
     *,
     n_persons: _Count,
     n_items: _Count | None = None,
-    mu_alpha: _MuAlpha = 0.0,
+    mu_alpha: _Shift = 0.0,
     mu_beta: float = 0.0,
     tau_alpha: _Spread = 0.25,
     tau_beta: _TauBeta = 1.0,
@@ -99,6 +126,11 @@ def two_pl(
     design["items"] = items and ModelItems.model_validate(items.model_dump())
     data = irt(**design)
     return DataSet(data.responses, data.truth)
+
+
+def _changed(design: dict[str, Any], names: tuple[str, ...]) -> list[str]:
+    defaults = signature(irt).parameters
+    return [name for name in names if design[name] != defaults[name].default]
 
 
 def _counts(spec: ItemModel, n_items: int, n_categories: int | tuple[int, ...]) -> np.ndarray:
