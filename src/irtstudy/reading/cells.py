@@ -14,8 +14,8 @@ from irtstudy.names import folded
 STRAY = math.inf
 CATEGORIES = range(-10, 21)
 MISSING_CODE = re.compile(r"-\d+|[789]|77|88|9+[789]")
+NO_ANSWER = {"", ".", "-", "\N{EN DASH}", "na", "n/a", "#n/a", "<na>", "nan", "null"}
 
-_NO_ANSWER = {"", ".", "-", "\N{EN DASH}", "na", "n/a", "#n/a", "<na>", "nan", "null"}
 # As spreadsheets write them in their main languages.
 _TRUE = "true wahr vrai verdadero verdadeiro vero waar sant sand sann tosi prawda pravda истина"
 _FALSE = "false falsch faux falso onwaar falskt falsk usann epätosi fałsz nepravda ложь"
@@ -49,7 +49,7 @@ class Coding:
         if categories and (key or not 2 <= len(self.codes) == len(categories) <= most):
             needed = f"2 to {most} different labels" if ordinal else "the wrong and the right label"
             raise InputError(f"--categories takes {needed}, lowest first, and no --key.")
-        self.no_answer = (_NO_ANSWER - self.codes.keys()) | set(map(canonical, missing))
+        self.no_answer = (NO_ANSWER - self.codes.keys()) | set(map(canonical, missing))
         right = set(map(canonical, key))
         sets = [options for options in _OPTION_SETS if right & set(options)]
         self.options = sorted(right.union(*([x for x in sets if right <= set(x)] or sets)))

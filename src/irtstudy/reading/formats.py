@@ -82,9 +82,16 @@ def _arrow_columns(frame: pd.DataFrame) -> Batch:
         pa.array(values.to_numpy())  # with no copy, and NaN left as it is
         if isinstance(values.dtype, np.dtype | pd.SparseDtype) and values.dtype.kind in "biuf"
         else pa.array(values if values.dtype.kind in "biuf" else values.astype("str"))
-        for _, values in frame.items()
+        for values in (_numbers_for_categories(values) for _, values in frame.items())
     )
     return [c.combine_chunks() if isinstance(c, pa.ChunkedArray) else c for c in columns]
+
+
+def _numbers_for_categories(values: pd.Series) -> pd.Series:
+    """As text, the category 2025 would be '2025.0' in a column with an empty cell."""
+    dtype = values.dtype
+    is_numeric = isinstance(dtype, pd.CategoricalDtype) and dtype.categories.dtype.kind in "iuf"
+    return pd.Series(values.to_numpy()) if is_numeric else values
 
 
 def _excel(path: Path, sheet: str | None, has_key: bool) -> Table:

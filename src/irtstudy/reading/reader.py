@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from irtstudy.errors import InputError, listed
-from irtstudy.names import words
+from irtstudy.names import find_name, words
 from irtstudy.reading.answer_key import key_answers
 from irtstudy.reading.cells import Coding
 from irtstudy.reading.formats import Source, open_table
@@ -63,9 +63,13 @@ class ResponseReader:
 
     `expected` names the items of a model. Those that the data has are read in that order and
     spelling, and the rest are listed in `absent`. As a dict, it also gives their points.
+    `facts` names columns about the persons, under the option that asked for them. They are no
+    items, and `fact_names` has them in the data's spelling.
     """
 
-    summary: Summary  # set by a whole pass of `chunks`
+    # A whole pass of `chunks` sets these.
+    summary: Summary
+    facts: pd.DataFrame  # text, with a row for each person and "" where a fact is not given
 
     def __init__(
         self,
@@ -82,12 +86,18 @@ class ResponseReader:
         encoding: str | None = None,
         ordinal: bool = False,
         expected: Collection[str] | None = None,
+        facts: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
         self._coding = Coding(ordinal, words(missing), key_answers(key), words(categories))
         table = open_table(source, columns, sheet, encoding, bool(self._coding.options))
-        if three := long_columns(table, words(long)):
-            table = widen(table, three)
-        chosen = Selection(table, self._coding, id, items, key, expected)
+        self.fact_names = {
+            option: [table.names[find_name(name, table.names, option)] for name in names]
+            for option, names in (facts or {}).items()
+        }
+        about = [table.names.index(name) for names in self.fact_names.values() for name in names]
+        if three := long_columns(table, words(long), about):
+            table, about = widen(table, three, about), []
+        chosen = Selection(table, self._coding, id, items, key, expected, about)
         self._table, self._chosen, self.names = table, chosen, table.names
         self.items, self.key, self.points = chosen.items, chosen.key, chosen.points
         self.categories, self.missing = words(categories), words(missing)
@@ -131,3 +141,4 @@ class ResponseReader:
         size = persons, len(self.items), 1 - answers / (persons * len(self.items))
         id_column = None if chosen.id is None else table.names[chosen.id]
         self.summary = Summary(table.label, *size, id_column, chosen.left_out, walk.notes())
+        self.facts = walk.facts(persons)

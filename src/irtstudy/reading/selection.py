@@ -15,7 +15,14 @@ class Selection:
     """`faults` and `fix` say what is in doubt, to be told with whatever else is wrong."""
 
     def __init__(
-        self, table: Table, coding: Coding, id: Any, items: Any, key: Any, expected: Any
+        self,
+        table: Table,
+        coding: Coding,
+        id: Any,
+        items: Any,
+        key: Any,
+        expected: Any,
+        facts: list[int],
     ) -> None:
         batches = (batch for batch in table.batches() if batch and len(batch[0]))
         if (first := next(batches, None)) is None:
@@ -24,6 +31,7 @@ class Selection:
         self.profiles = [Profile(*pair, coding) for pair in zip(names, first, strict=True)]
         self.id = 0 if is_long else None if id is None else find_name(str(id), names, "--id")
         free = {i: p for i, p in enumerate(self.profiles) if i != self.id and (p.name or p.filled)}
+        self.facts, free = facts, {i: p for i, p in free.items() if i not in facts}
         found, doubtful = [i for i in free if is_long or names[i] != "id"], list[int]()
         if items is not None:
             found = [i for i in select(items, names, "--items") if i in free]
@@ -55,7 +63,7 @@ class Selection:
         self.unexpected = [titles[i] for i in found if i in titles]
 
         self.fix, self.faults = dict[str, str](), []
-        for name in dict.fromkeys(keys[i] for i in self.columns):
+        for name in dict.fromkeys(keys[i] for i in self.columns + facts):
             if len(same := [str(i + 1) for i, k in enumerate(keys) if k == name]) > bool(name):
                 fault = f"the name of column {listed(same)} is '{name}'. Give each its own."
                 self.faults.append(f"{table.label}, header: {fault}")

@@ -10,6 +10,7 @@ from irtstudy.errors import InputError, listed
 from irtstudy.names import folded
 from irtstudy.prefetch import prefetched
 from irtstudy.reading.cells import Coding, canonical, codes_apart
+from irtstudy.reading.facts import Facts
 from irtstudy.reading.long_form import Widened
 from irtstudy.reading.rows import MAY_BE_A_NAME, other_rows, repeated_ids
 from irtstudy.reading.selection import Selection
@@ -30,6 +31,7 @@ class Walk:
         self._faults, self._strays = list(chosen.faults), Places()
         self._codes: dict[int, tuple[int, int]] = {}
         self._skipped: dict[int, str] = {}
+        self._facts, self._kept = Facts(table, chosen.facts), list[np.ndarray]()
 
     def persons(self) -> Iterator[tuple[pd.Index, np.ndarray]]:
         table, id, columns = self._table, self._chosen.id, self._chosen.columns
@@ -52,6 +54,9 @@ class Walk:
                 ids = pd.Index(pd.array(all_ids[-1].filter(kept), "str"))
             elif table.index is not None:
                 ids = table.index[start : start + len(values)]
+            if self._chosen.facts:
+                self._facts.add(batch)
+                self._kept.append(start + np.flatnonzero(kept))
             start, values = start + len(values), values if kept.all() else values[kept]
             if id is None and table.index is None:
                 # An empty row is then a person, unless only empty rows follow it in a sheet.
@@ -70,6 +75,14 @@ class Walk:
         for record in without_id[:1]:
             self._faults.append(f"{table.place(record, id or 0)}: answers without an id. Add one.")
         self._faults += [] if id is None else repeated_ids(table, id, all_ids)
+
+    def facts(self, persons: int) -> pd.DataFrame:
+        if isinstance(self._table, Widened):
+            return self._table.facts
+        if not self._chosen.facts:
+            return pd.DataFrame(index=range(persons))
+        # The records past the last person are the empty rows that end a sheet.
+        return self._facts.of_records(np.concatenate(self._kept)[:persons])
 
     def refuse_faults(self) -> None:
         coding, chosen = self._coding, self._chosen
