@@ -22,6 +22,7 @@ class Cause(Enum):
     UNUSED_CATEGORY = "unused category"
     NOT_IDENTIFIED = "not identified"
     RUNAWAY_SLOPE = "slope without a finite estimate"
+    RUNAWAY_GROUP = "group mean or SD without a finite estimate"
     SINGULAR = "covariance of the estimates not positive definite"
     PERFECT_PAIR = "correlation beyond 0.99"
     NO_RESIDUAL_VARIANCE = "residual variance not positive"

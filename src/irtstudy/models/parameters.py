@@ -46,6 +46,18 @@ class ParameterTable:
             np.concatenate([self.values, np.zeros(len(rows))]),
         )
 
+    def for_groups(self, n_groups: int) -> Self:
+        """These rows for each group in turn, tied across the groups."""
+        rows = np.tile(self.labels, n_groups)
+        rows["group"] = np.arange(n_groups).repeat(len(self.labels))
+        return type(self)(rows, np.tile(self.places, n_groups), np.tile(self.values, n_groups))
+
+    def freeing(self, rows: np.ndarray) -> Self:
+        """Each of these rows becomes a parameter of its own."""
+        places = self.places.copy()
+        places[rows] = self.n_free + np.arange(len(places[rows]))
+        return replace(self, places=_renumbered(places))
+
     def fixing(self, rows: np.ndarray, values: ArrayLike) -> Self:
         places, fixed = self.places.copy(), self.values.copy()
         places[rows], fixed[rows] = _FIXED, values
@@ -69,17 +81,21 @@ class ParameterTable:
         return bool((self.places == _FIXED).any())
 
     @cached_property
-    def free_labels(self) -> np.ndarray:
-        """Of each free parameter, the first row."""
-        if self._is_plain:
-            return self.labels
+    def first_rows(self) -> np.ndarray:
+        """Of each free parameter."""
         places, first = np.unique(self.places, return_index=True)
-        return self.labels[first[places != _FIXED]]
+        return first[places != _FIXED]
+
+    @cached_property
+    def free_labels(self) -> np.ndarray:
+        return self.labels if self._is_plain else self.labels[self.first_rows]
 
     def expand(self, free: np.ndarray) -> np.ndarray:
         """From free parameters to rows, along the last axis."""
         if self._is_plain:
             return free
+        if not self.n_free:
+            return np.tile(self.values, (*free.shape[:-1], 1))
         return np.where(self.places == _FIXED, self.values, free[..., self.places])
 
     def pull_back(self, gradient: np.ndarray) -> np.ndarray:
@@ -87,9 +103,10 @@ class ParameterTable:
         if self._is_plain:
             return gradient
         for _ in range(gradient.ndim):
-            sums = np.zeros((self.n_free + 1, *gradient.shape[1:]))
-            np.add.at(sums, self.places, gradient)
-            gradient = sums[:_FIXED].T
+            sums = gradient[self.first_rows]
+            for places, rows in self._later_rows:
+                sums[places] += gradient[rows]
+            gradient = sums.T
         return gradient
 
     def nearest(self, values: np.ndarray) -> np.ndarray:
@@ -114,7 +131,15 @@ class ParameterTable:
 
     @cached_property
     def _is_plain(self) -> bool:
-        return self.n_free == len(self.places)
+        return np.array_equal(self.places, np.arange(len(self.places)))
+
+    @cached_property
+    def _later_rows(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """The places and rows of all second rows of a tie, of all third ones, and so on."""
+        order = self.places.argsort(kind="stable")
+        places = self.places[order]
+        ranks = (np.arange(len(order)) - places.searchsorted(places)) * (places != _FIXED)
+        return [(places[ranks == n], order[ranks == n]) for n in range(1, ranks.max() + 1)]
 
 
 def _renumbered(places: np.ndarray) -> np.ndarray:

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from irtstudy.numerics.linkage import linked_sets
+
 # What a fit reports of a population: each group's mean and SD, and each covariate's coefficient.
 MEANS, SDS, COEFFICIENTS = REPORTED = "mu_theta", "sigma_theta", "gamma_theta"
 # The SDs of the normal priors around 0 on a group's mean, on its log SD, and on a coefficient.
@@ -94,6 +96,18 @@ class Population:
         is_free = np.ones(len(self.kinds), bool)
         is_free[self.places(int(self.sizes.argmax()))[:2]] = self.is_anchored
         return is_free
+
+    def n_answered(self, responses: np.ndarray) -> np.ndarray:
+        """Groups x items."""
+        return np.array([np.bincount(self.group, item == item) for item in responses.T], int).T
+
+    def unlinked(self, responses: np.ndarray, is_fixed: np.ndarray) -> np.ndarray:
+        """For each group, whether no chain of common items ties it to the scale."""
+        seen = self.n_answered(responses) > 0
+        origin = is_fixed if self.is_anchored else seen[self.sizes.argmax()]
+        seen = np.vstack([origin, seen]).astype(np.float32)
+        sets = linked_sets(seen @ seen.T)
+        return sets[1:] != sets[0]
 
     def places(self, group: int) -> np.ndarray:
         """Of the values that bear on this group."""

@@ -8,7 +8,7 @@ from scipy.optimize import approx_fprime
 from scipy.special import expit, log_expit, logsumexp
 from scipy.stats import norm
 
-from irtstudy.estimators.marginal.climb import LARGEST_SLOPE
+from irtstudy.estimators.marginal.surface import LARGEST_SLOPE
 from irtstudy.estimators.result import Status
 from tests.estimators.factor_data import binary, fit_method, peer_values
 from validation.designs import simulate_test

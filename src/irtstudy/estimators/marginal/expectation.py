@@ -6,13 +6,15 @@ which is a smooth function of theta. With q_1, q_2, ... the orthonormal polynomi
 posterior, the covariance is the sum of E[q_m score] E[q_m score]', and a few terms give it.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from irtstudy.estimators.marginal.patterns import Batch, Patterns
+from irtstudy.estimators.marginal.patterns import Batch, Posterior
 from irtstudy.estimators.marginal.quadrature import Quadrature
 from irtstudy.models.irt import IrtModel
 
@@ -30,30 +32,35 @@ class Expectation(NamedTuple):
     informations: Callable[[int], tuple[np.ndarray, np.ndarray]]
 
 
-def expectation(
-    patterns: Patterns, model: IrtModel, working: np.ndarray, nodes: np.ndarray
-) -> Expectation:
-    rule = Quadrature(model, model.from_working(working)[:, None], nodes)
-    n_codes, n_items = patterns.margins.shape
-    # Names x answers x items x nodes.
-    scores = np.zeros((len(working), n_codes, n_items, len(nodes)))
-    for family, own, names in model.blocks:
-        found = family.scores(working[names[:, None], own], nodes[:, None])
-        scores[names[:, None], : family.n_categories, own] = found.transpose(0, 3, 1, 2)
+@dataclass(frozen=True)
+class ItemScores:
+    """The derivatives of the log probabilities at the rule's nodes, by the working values."""
 
-    log_likelihood, posteriors = 0.0, []
-    counts = np.zeros((n_codes, n_items, len(nodes)))
-    for batch, posterior, part in patterns.posteriors(rule):
-        log_likelihood += part
-        posteriors.append(posterior)
-        counts[1:] += (batch.answers.chosen @ posterior.T).reshape(n_codes - 1, n_items, -1)
-        if batch.answers.booklets is None:
-            counts[0] += posterior.sum(axis=1)
-        else:
-            counts[0] += (
-                batch.answers.booklets @ np.add.reduceat(posterior, batch.booklet_starts, 1).T
-            )
-    counts[0] -= counts[1:].sum(axis=0)
+    model: IrtModel
+    working: np.ndarray
+    rule: Quadrature
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """Names x answers x items x nodes."""
+        model, nodes = self.model, self.rule.nodes
+        scores = np.zeros((len(self.working), model.n_categories.max(), model.n_items, len(nodes)))
+        for family, own, names in model.blocks:
+            found = family.scores(self.working[names[:, None], own], nodes[:, None])
+            scores[names[:, None], : family.n_categories, own] = found.transpose(0, 3, 1, 2)
+        return scores
+
+    def summed(self, counts: np.ndarray) -> np.ndarray:
+        """By row, over counts shaped (answers, items, nodes)."""
+        return np.einsum("ncit,cit->ni", self.values, counts)[self.model.exists]
+
+
+def expectation(scores: ItemScores, posteriors: Iterable[Posterior]) -> Expectation:
+    model, working, nodes = scores.model, scores.working, scores.rule.nodes
+    counts, kept = np.zeros(scores.values.shape[1:]), []
+    for posterior in posteriors:
+        counts += posterior.batch.counts(posterior.weights)
+        kept.append(posterior)
 
     def informations(most_terms: int) -> tuple[np.ndarray, np.ndarray]:
         complete = np.zeros((model.exists.sum(),) * 2)
@@ -62,17 +69,17 @@ def expectation(
             complete[rows[:, None], rows] = family.curvatures(
                 working[names[:, None], own], nodes[:, None], theirs.transpose(0, 2, 1)
             )
-        missing, single = np.zeros_like(complete), scores.astype(np.float32)
-        allowed = _NEGLIGIBLE_TERM * np.abs(complete.diagonal()) / len(posteriors)
-        for batch, posterior in zip(patterns.batches, posteriors, strict=True):
-            for term in islice(_terms(single, model.exists, batch, posterior, nodes), most_terms):
+        missing, single = np.zeros_like(complete), scores.values.astype(np.float32)
+        allowed = _NEGLIGIBLE_TERM * np.abs(complete.diagonal()) / len(kept)
+        for batch, _, weights, _ in kept:
+            for term in islice(_terms(single, model.exists, batch, weights, nodes), most_terms):
                 missing += term
-                if (term.diagonal() < allowed).all():
+                if (term.diagonal() <= allowed).all():
                     break
         return complete, missing
 
-    gradient = np.einsum("ncit,cit->ni", scores, counts)[model.exists]
-    return Expectation(log_likelihood, gradient, informations)
+    log_likelihood = sum(posterior.log_likelihood for posterior in kept)
+    return Expectation(log_likelihood, scores.summed(counts), informations)
 
 
 def _terms(

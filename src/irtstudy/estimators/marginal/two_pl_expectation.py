@@ -4,18 +4,16 @@ At node t, a person's score for item i is r_i (t, 1), with r_i = right_i - answe
 gradient sums its posterior mean over persons, and the missing information its covariance.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 
-from irtstudy.estimators.marginal.expectation import Expectation
-from irtstudy.estimators.marginal.patterns import Patterns
-from irtstudy.estimators.marginal.quadrature import Quadrature
-from irtstudy.models.irt import IrtModel
+from irtstudy.estimators.marginal.expectation import Expectation, ItemScores
+from irtstudy.estimators.marginal.patterns import Posterior
 
 
-def two_pl_expectation(
-    patterns: Patterns, model: IrtModel, working: np.ndarray, nodes: np.ndarray
-) -> Expectation:
-    rule, k = Quadrature(model, model.from_working(working)[:, None], nodes), model.n_items
+def two_pl_expectation(scores: ItemScores, posteriors: Iterable[Posterior]) -> Expectation:
+    rule, nodes, k = scores.rule, scores.rule.nodes, scores.model.n_items
     powers = np.array([nodes**2, nodes, np.ones(len(nodes))])
     p = np.exp(rule.log_probabilities[1, 0].T, order="C")
     p_by_power = (powers[:, None] * p).reshape(3 * k, -1)
@@ -24,7 +22,7 @@ def two_pl_expectation(
     # Sums over persons of E[t^2 r r'], E[t r r'] and E[r r'], and of the mean score's square.
     moments, squared_mean = np.zeros((3, k, k)), np.zeros((2 * k, 2 * k))
     without_gaps, with_gaps = np.zeros(len(nodes)), []
-    for batch, posterior, part in patterns.posteriors(rule):
+    for batch, _, posterior, part in posteriors:
         right, booklets, booklet = batch.answers
         log_likelihood += part
         fitted = (p_by_power @ posterior).reshape(3, k, -1)

@@ -25,8 +25,6 @@ class ItemFamily(ABC):
     # The names of the working parameters that a shift of theta moves. They follow the slope.
     intercepts: tuple[str, ...] = ()
 
-    # For marginal ML: a name, and the mean and SD of a normal prior on its working parameter.
-    priors: tuple[tuple[str, float, float], ...] = ()
     # Whether turning theta round is the same as changing the sign of the slope.
     is_symmetric = False
 
@@ -37,6 +35,13 @@ class ItemFamily(ABC):
     @abstractmethod
     def start(self, slope: np.ndarray, intercepts: np.ndarray) -> np.ndarray:
         """Working values for items whose logit of c or more is about slope theta + intercept_c."""
+
+    def priors(self, guessing: tuple[float, float]) -> list[tuple[str, float, float]]:
+        """For marginal ML: a name, and the mean and SD of a normal prior on its working parameter.
+
+        `guessing` is the one that the user chose for the 3PL.
+        """
+        return []
 
     def to_working(self, values: np.ndarray) -> np.ndarray:
         """The form in which estimates are about normal, with the slope first and unchanged."""

@@ -52,14 +52,16 @@ class OwnFamily(Logistic):
         self.title, self._function, self.extras = reference, function, _extras(reference, function)
         self.formula = f"P(answer) is as {reference} gives it"
         self.names = (*_LEADING[1:], *self.extras)
-        self.priors = tuple(
-            (name, float(extra.to_working(extra.start)), extra.prior_sd)
-            for name, extra in self.extras.items()
-            if extra.prior_sd
-        )
         if (probes := self.probes()).shape[1:] != _PROBES.shape or (probes <= _IMPOSSIBLE).all():
             raise InputError(f"{reference} {_RETURNS}.")
         self.n_categories = len(probes)
+
+    def priors(self, guessing: tuple[float, float]) -> list[tuple[str, float, float]]:
+        return [
+            (name, float(extra.to_working(extra.start)), extra.prior_sd)
+            for name, extra in self.extras.items()
+            if extra.prior_sd
+        ]
 
     def probes(self) -> np.ndarray:
         """Its log probabilities at some fixed values, by which an edit to it shows."""

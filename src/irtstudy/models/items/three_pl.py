@@ -18,7 +18,9 @@ class ThreePL(Logistic):
     formula = "P(right) = guessing + (1 - guessing) * logistic(alpha * (theta - beta))"
     names = ("alpha", "beta", "guessing")
     n_categories = 2
-    priors = (("guessing", *GUESSING_PRIOR),)
+
+    def priors(self, guessing: tuple[float, float]) -> list[tuple[str, float, float]]:
+        return [("guessing", *guessing)]
 
     def log_probabilities(self, values: np.ndarray, theta: np.ndarray) -> np.ndarray:
         alpha, beta, guessing = values

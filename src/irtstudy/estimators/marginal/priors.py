@@ -1,0 +1,35 @@
+"""The priors that marginal maximum likelihood puts on what the data may leave open."""
+
+import numpy as np
+
+from irtstudy.estimators.marginal.surface import Prior
+from irtstudy.estimators.settings import Marginal
+from irtstudy.models.irt import IrtModel
+from irtstudy.models.population import PRIOR_SDS
+
+# A smaller group's likelihood often peaks at an SD of 0.
+SMALL_GROUP = 50
+# For fits that must end whatever the answers. They move a chi-square by about 0.001.
+_VAGUE_SLOPE, _VAGUE_INTERCEPT = (1, 5), (0, 10)
+
+
+def item_prior(model: IrtModel, settings: Marginal, is_vague: bool = False) -> Prior:
+    """By the model's rows: its families' priors, and if vague some on slopes and intercepts too."""
+    mean, sd = np.zeros(model.exists.shape), np.full(model.exists.shape, np.inf)
+    if is_vague:
+        mean[0], sd[0] = _VAGUE_SLOPE
+        mean[model.is_intercept], sd[model.is_intercept] = _VAGUE_INTERCEPT
+    for family, items, _ in model.blocks:
+        for name, *prior in family.priors((settings.guessing_mean, settings.guessing_sd)):
+            row = model.names.index(name)
+            mean[row, items], sd[row, items] = prior
+    return Prior(mean[model.exists], sd[model.exists] ** -2)
+
+
+def population_prior(model: IrtModel, is_for_all: bool = False) -> Prior:
+    """By the population's values: the Bayesian methods' prior, for small groups or for all."""
+    if (population := model.population) is None:
+        return Prior(np.zeros(0), np.zeros(0))
+    is_small = np.r_[np.tile(population.sizes < SMALL_GROUP, 2), 0 * population.units] > 0
+    precision = np.array(PRIOR_SDS)[population.kinds] ** -2
+    return Prior(0 * precision, precision * (is_small | is_for_all))
