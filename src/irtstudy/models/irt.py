@@ -36,7 +36,7 @@ class IrtModel:
     population: Population | None = None
 
     @classmethod
-    def of(cls, families: Sequence[ItemFamily]) -> Self:
+    def of(cls, families: Sequence[ItemFamily], population: Population | None = None) -> Self:
         """From each item's family, with every parameter free."""
         distinct = sorted(dict.fromkeys(families), key=lambda family: family.n_categories)
         names = tuple(dict.fromkeys(name for family in distinct for name in family.names))
@@ -49,7 +49,7 @@ class IrtModel:
         for block in blocks:
             exists[np.ix_(block.rows, block.items)] = True
         rows = (labels(n, item=np.flatnonzero(has)) for n, has in zip(names, exists, strict=True))
-        return cls(blocks, names, exists, ParameterTable.all_free(*rows))
+        return cls(blocks, names, exists, ParameterTable.all_free(*rows), population)
 
     def within(self, population: Population | None) -> Self:
         return self if population is None else replace(self, population=population)
@@ -83,6 +83,12 @@ class IrtModel:
         """The paper's: every parameter is free, and the population standard."""
         is_free = self.table.n_free == self.exists.size
         return self.is_two_pl and is_free and self.population is None
+
+    @property
+    def families(self) -> list[ItemFamily]:
+        """Each item's."""
+        by_item = {item: block.family for block in self.blocks for item in block.items.tolist()}
+        return [by_item[item] for item in range(self.n_items)]
 
     @cached_property
     def n_categories(self) -> np.ndarray:

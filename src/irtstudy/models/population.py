@@ -101,7 +101,7 @@ class Population:
         """Groups x items."""
         return np.array([np.bincount(self.group, item == item) for item in responses.T], int).T
 
-    def unlinked(self, responses: np.ndarray, is_fixed: np.ndarray) -> np.ndarray:
+    def unlinked(self, responses: np.ndarray, is_fixed: np.ndarray | None = None) -> np.ndarray:
         """For each group, whether no chain of common items ties it to the scale."""
         seen = self.n_answered(responses) > 0
         origin = is_fixed if self.is_anchored else seen[self.sizes.argmax()]

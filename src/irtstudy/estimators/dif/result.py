@@ -21,6 +21,8 @@ class DifFit(Fit):
     effects: dict[int, Estimate]
     # A model's parameters, shaped (names, groups, items).
     by_group: np.ndarray | None = None
+    # Categories x items: what each category of that model is worth, if not its number.
+    scores: np.ndarray | None = None
     # What else a method reports for each item.
     columns: dict[str, np.ndarray] = field(default_factory=dict)
 
