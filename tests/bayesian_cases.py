@@ -7,7 +7,9 @@ import numpy as np
 from irtstudy.estimators.bayes.numba_engine import Target
 from irtstudy.estimators.bayes.paper import target
 from irtstudy.estimators.methods import METHODS
-from irtstudy.models.irt import two_pl_model
+from irtstudy.models.catalogue import find_model
+from irtstudy.models.irt import draw_answers, two_pl_model
+from irtstudy.models.responses import Responses
 from irtstudy.numerics.irt.density import Posterior
 from irtstudy.numerics.simd import aligned_zeros
 
@@ -33,10 +35,10 @@ class Compiled(NamedTuple):
         return self.posterior.free
 
 
-def model_of(method, responses, model=None, weights=None, **settings):
+def model_of(method, responses, model=None, weights=None, shifted=None, **settings):
     chosen = METHODS[method].settings(**settings)
     model = model or two_pl_model(responses.shape[1])
-    found = target(program_of(method), responses, model, chosen, weights)
+    found = target(program_of(method), responses, model, chosen, weights, shifted)
     return Compiled(found, found.posterior(chosen))
 
 
@@ -50,6 +52,23 @@ def responses_at(rng, theta, alpha, beta, missing=0.0):
 def random_responses(rng, n_persons, n_items, missing=0.0):
     theta, beta = rng.normal(size=n_persons), rng.normal(size=n_items)
     return responses_at(rng, theta, rng.lognormal(0, 0.25, n_items), beta, missing)
+
+
+def random_items(rng, name, n_items):
+    """A model and its true values. Items have 4 categories if they can, or 2 and 4 in turn."""
+    spec = find_model(name)
+    counts = [2, 4] if spec.is_mixed else [4 if spec.is_ordered else 2]
+    model = spec.build(np.resize(counts, n_items))
+    beta = rng.normal(0, 0.8, n_items)
+    values = {f"beta_{c}": beta + c - 2 for c in (1, 2, 3)} | {"beta": beta}
+    values["alpha"] = np.where(model.shares_slope, 1.3, rng.lognormal(0.25, 0.25, n_items))
+    values["guessing"] = rng.uniform(0.15, 0.25, n_items)
+    return model, np.where(model.exists, model.stack(values), np.nan)
+
+
+def answers_to(rng, model, values, theta):
+    """`theta` is persons x 1, or persons x items."""
+    return Responses(draw_answers(model.at_least(values[:, None], theta), rng), model.n_categories)
 
 
 def density_and_gradient(model, point):

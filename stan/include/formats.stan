@@ -9,3 +9,8 @@ vector[3] guessing_prior;
 // How far each value is centered.
 vector[sum(n_categories) - 2 * n_items] spacing_weight;
 vector[has_guessing * n_binary(n_categories)] guessing_weight;
+// The values of fixed items, and NaN for the others.
+vector[n_items] fixed_alpha;
+vector[n_items] fixed_beta;
+vector[rows(spacing_weight)] fixed_spacing;
+vector[rows(guessing_weight)] fixed_guessing;

@@ -4,6 +4,32 @@ int n_binary(array[] int n_categories) {
   return count;
 }
 
+// `fixed` has NaN where a value is free.
+int n_free(vector fixed) {
+  int count = 0;
+  for (x in fixed) count += is_nan(x);
+  return count;
+}
+
+array[] int free_of(vector fixed) {
+  array[n_free(fixed)] int places;
+  int count = 0;
+  for (i in 1:rows(fixed)) {
+    if (is_nan(fixed[i])) {
+      count += 1;
+      places[count] = i;
+    }
+  }
+  return places;
+}
+
+vector filled(vector fixed, vector free) {
+  vector[rows(fixed)] values = fixed;
+  array[rows(free)] int places = free_of(fixed);
+  values[places] = free;
+  return values;
+}
+
 // x ~ N(mean, sd), sampled as u ~ N(weight mean, sd^weight).
 vector z_scores(vector u, vector weight, vector mean, real sd) {
   return (u - weight .* mean) ./ exp(weight * log(sd));
@@ -25,10 +51,11 @@ real pool_lpdf(vector u, vector weight, array[] real mu, array[] real tau, vecto
          + normal_lupdf(mu | prior[1], prior[2]) + normal_lupdf(tau | 0, prior[3]);
 }
 
-// An item's betas have the mean beta, and its spacings between them.
+// An item's betas have the mean beta, and its spacings between them. `shifts` is groups x items,
+// and adds to beta, unless it is empty.
 real items_lpmf(array[] int y, array[] int person, array[] int n_answers, array[] int n_categories,
                 int is_graded, vector theta, vector alpha, vector beta, vector spacing,
-                vector guessing) {
+                vector guessing, array[] int group, matrix shifts) {
   real total = 0;
   int last = 0;
   int n_spacings = 0;
@@ -36,9 +63,11 @@ real items_lpmf(array[] int y, array[] int person, array[] int n_answers, array[
   for (i in 1:size(n_answers)) {
     int m = n_categories[i] - 1;
     array[n_answers[i]] int own = y[last + 1:last + n_answers[i]];
-    vector[n_answers[i]] rise = alpha[i] * theta[person[last + 1:last + n_answers[i]]];
+    array[n_answers[i]] int takers = person[last + 1:last + n_answers[i]];
+    vector[n_answers[i]] rise = alpha[i] * theta[takers];
     vector[m] offsets = cumulative_sum(append_row(0, spacing[n_spacings + 1:n_spacings + m - 1]));
     vector[m] cuts = alpha[i] * (beta[i] + offsets - mean(offsets));
+    if (rows(shifts)) rise -= alpha[i] * shifts[group[takers], i];
     last += n_answers[i];
     n_spacings += m - 1;
     if (m == 1 && rows(guessing)) {

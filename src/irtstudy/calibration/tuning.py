@@ -13,8 +13,10 @@ from tqdm import tqdm
 
 from irtstudy.errors import InputError
 from irtstudy.estimators.bayes.diagnostics import effective_sample_size, rank_diagnostics
-from irtstudy.estimators.bayes.rescaling import rescale
-from irtstudy.estimators.bayes.sampling import SPREADS, Sample, defined
+from irtstudy.estimators.bayes.pools import free_items
+from irtstudy.estimators.bayes.rescaling import may_rescale, rescale
+from irtstudy.estimators.bayes.sampling import SPREADS, Sample
+from irtstudy.estimators.bayes.scale import varying
 from irtstudy.estimators.bayes.summary import CONVERGED_RHAT, summarise
 from irtstudy.estimators.methods import estimate, find_method
 from irtstudy.estimators.result import Fit, Runtime, Status
@@ -26,6 +28,9 @@ from irtstudy.validation import validate
 DEFAULT_METHOD, CENTERED_TWIN = "noncentered_cauchy", "centered_cauchy"
 PARTIAL_TWIN = "partial_cauchy"
 NORMAL_SLOPES, WITHOUT_FUNNEL = "normal_slopes", "centered_invgamma"
+UNPOOLED = "nonhierarchical"
+# Beside fixed items, fewer free ones than this say too little about a hierarchy.
+_FEWEST_TO_POOL = 5
 TARGET_RHAT, TARGET_ESS = 1.01, 400
 # Shares of the kept draws: above the first we take smaller steps, above the second a fit fails.
 _FEW_DIVERGENCES, _MANY_DIVERGENCES = 0.001, 0.01
@@ -75,6 +80,12 @@ def fit_responses(
     is_futile: bool = False,
 ) -> list[Run]:
     """Every run that was made, in order. The last one is the result. Futile data get only one."""
+    if (
+        method is None
+        and model.is_fixed.any()
+        and free_items(model)["beta"].sum() < _FEWEST_TO_POOL
+    ):
+        method = UNPOOLED
     settings = checked_settings(method, given)
     may_adapt = not given.keys() - {"engine"} and not is_futile
     may_switch = method is None and not is_futile
@@ -100,9 +111,9 @@ def fit_responses(
         if not latest.fit.sampler:
             return [*runs, latest]
         fit = latest.fit
-        if isinstance(settings, Cauchy | InverseGamma) and _is_slow(fit):
+        if isinstance(settings, Cauchy | InverseGamma) and may_rescale(model) and _is_slow(fit):
             fit = _rescaled(fit, settings, np.random.default_rng([seed, len(runs)]))
-        runs.append(replace(latest, fit=_with_rank_diagnostics(fit, cores)))
+        runs.append(replace(latest, fit=_with_rank_diagnostics(fit, model, cores)))
         if not may_adapt or fit.status == Status.INADMISSIBLE:
             return runs
         if may_switch and (other := _better_method(runs, model)):
@@ -152,11 +163,11 @@ def _diverged(fit: Fit, share: float) -> bool:
     return bool(fit.sampler["divergent"].mean() > share)
 
 
-def _with_rank_diagnostics(fit: Fit, cores: int) -> Fit:
+def _with_rank_diagnostics(fit: Fit, model: IrtModel, cores: int) -> Fit:
     """The targets come with the rank-normalised statistics; studies keep the classic ones."""
     parts = [
         draws[..., start : start + _PARAMETERS_AT_ONCE]
-        for draws in map(defined, fit.draws.values())
+        for draws in varying(fit.draws, model).values()
         for start in range(0, draws.shape[2], _PARAMETERS_AT_ONCE)
     ]
     with ThreadPoolExecutor(cores) as pool:
@@ -194,7 +205,8 @@ def _better_method(runs: list[Run], model: IrtModel) -> str | None:
         is_stuck = (has_small_steps or runs_away) and _diverged(fit, _MANY_DIVERGENCES)
         if not (has_failed or is_stuck):
             return None
-        return WITHOUT_FUNNEL if model.shares_slope.any() else NORMAL_SLOPES
+        free = free_items(model)
+        return WITHOUT_FUNNEL if (free["beta"] & ~free["alpha"]).any() else NORMAL_SLOPES
     # Slopes much alike make a funnel of the centered form, and precise difficulties a narrow
     # ridge of the other. The inverse gamma keeps tau out of the funnel.
     crawls = fit.diagnostics["leapfrogs"] > 100 and fit.diagnostics["min_ess"] < TARGET_ESS / 4

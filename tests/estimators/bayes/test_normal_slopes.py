@@ -38,7 +38,7 @@ def test_density_and_gradient_equal_cmdstans(design):
         *vectors, hyper = np.split(point, [60, 100, 140])
         hyper = np.where([1, 0, 1, 0, 0, 1], np.exp(hyper), hyper)
         names = ("theta", "x", "w", *target_of(y).prior.reported)
-        values = dict(zip(names, (*vectors, *hyper), strict=True))
+        values = dict(zip(names, (*vectors, *hyper[:, None]), strict=True))
         found = stan_model(stan).log_prob(
             values,
             response_data(y) | covariates(y)._asdict() | format_data(two_pl_model(40), {}),

@@ -7,7 +7,8 @@ import numpy as np
 from irtstudy.estimators.bayes import numba_engine
 from irtstudy.estimators.bayes.centering import Weights, first_weights
 from irtstudy.estimators.bayes.numba_engine import ItemPrior, Target
-from irtstudy.estimators.bayes.pools import check_sampled, with_reported_parameters
+from irtstudy.estimators.bayes.pools import check_sampled, free_items
+from irtstudy.estimators.bayes.scale import as_reported
 from irtstudy.estimators.bayes.summary import summarise
 from irtstudy.estimators.faults import Cause, Fault
 from irtstudy.estimators.item_choice import exposure, is_adaptive, placement
@@ -29,7 +30,8 @@ def covariates(responses: np.ndarray) -> Covariates:
 def target(
     responses: np.ndarray, model: IrtModel, known: Covariates, weights: Weights | None = None
 ) -> Target:
-    places = {name: at for at, name in enumerate(HYPERPARAMETERS)}
+    names = HYPERPARAMETERS if free_items(model)["beta"].any() else ()
+    places = {name: at for at, name in enumerate(names)}
     prior = ItemPrior(NORMAL_SLOPES, lambda: known, np.ones(len(places)), places)
     return Target(responses, model, prior, weights, may_interpolate=False)
 
@@ -56,11 +58,12 @@ def normal_slopes(
         data |= stan_engine.format_data(model, weights)
         sample = partial(stan_engine.sample, stan_engine.built_in_executable("normal_slopes"), data)
     fit = summarise(
-        lambda: with_reported_parameters(sample(settings, seed, runtime), model),
+        lambda: as_reported(sample(settings, seed, runtime), model),
         model,
         HYPERPARAMETERS,
     )
-    if fit.draws and _tilt(fit) > _MOST_TILT and is_adaptive(answers):
+    # Fixed items hold the scale's unit, so that the tilts cannot add up.
+    if fit.draws and not model.is_fixed.any() and _tilt(fit) > _MOST_TILT and is_adaptive(answers):
         return fit.with_fault(Fault(Cause.TOO_FEW_ANSWERS))
     return fit
 

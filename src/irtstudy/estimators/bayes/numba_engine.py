@@ -9,8 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from irtstudy.estimators.bayes.centering import TRIAL, Weights, learned_weights
-from irtstudy.estimators.bayes.pools import pools_of
-from irtstudy.estimators.bayes.sampling import Sample, SamplingError
+from irtstudy.estimators.bayes.pools import fixed_parameters, free_items, pools_of
+from irtstudy.estimators.bayes.sampling import (
+    POPULATION,
+    SHIFT,
+    Sample,
+    SamplingError,
+    Shifted,
+    prior_sds,
+)
 from irtstudy.estimators.result import Runtime
 from irtstudy.estimators.settings import Mcmc
 from irtstudy.models.irt import IrtModel
@@ -23,11 +30,13 @@ from irtstudy.numerics.irt.density import (
     posterior,
     sampler_for,
 )
+from irtstudy.numerics.irt.fixed_items import fixed_items, holding
 from irtstudy.numerics.irt.pooled.graded import GRADED
 from irtstudy.numerics.irt.pooled.part import likelihood_for, part
 from irtstudy.numerics.irt.pooled.partial_credit import PARTIAL_CREDIT
 from irtstudy.numerics.irt.pooled.three_pl import THREE_PL
-from irtstudy.numerics.irt.population import standard_normal
+from irtstudy.numerics.irt.population import grouped, groups, person_order, standard_normal
+from irtstudy.numerics.irt.shifts import shifting, shifts, with_copies
 from irtstudy.numerics.irt.two_pl.likelihood import Prepare, two_pl_likelihood
 from irtstudy.numerics.mcmc.chain import STATISTICS, Chain, new_chain
 from irtstudy.numerics.simd import LANES, padded
@@ -62,30 +71,57 @@ class Target:
         weights: Weights | None = None,
         is_pooled: bool = True,
         may_interpolate: bool = True,
+        shifted: Shifted | None = None,
     ) -> None:
-        # Persons with the same booklet go together, so that kernels skip what they were not asked.
-        self.order = np.lexsort(np.packbits(np.isnan(responses), axis=1).T)
+        population, self._shifted = model.population, shifted
+        self._originals = np.nonzero(shifted.mask)[1] if shifted else np.empty(0, int)
+        if population and shifted:
+            responses, may_interpolate = (
+                with_copies(responses, population.group, shifted.mask),
+                False,
+            )
+        self.order = person_order(responses, population.group if population else None)
         self.responses, self.model, self.prior = responses[self.order], model, prior
-        self._pools, self._weights, self._is_pooled = pools_of(model), weights or {}, is_pooled
-        self._starts = np.cumsum([0, *(LANES + padded(pool.size) for pool in self._pools)]).tolist()
+        self._pools, self._weights = pools_of(model), weights or {}
+        # The parts of the position's last block, and which of their places are free.
+        self._own = {}
+        for pool in self._pools:
+            level = np.arange(LANES) < 2 * (is_pooled and pool.is_free.any())
+            self._own[pool.name] = np.append(level, pool.is_free)
         if self._pools:
             likelihood = likelihood_for(*(_FAMILIES[p.name, p.is_log] for p in self._pools))
             self._prepare: Prepare = self._parts
         else:
             likelihood, self._prepare = two_pl_likelihood(self.responses, may_interpolate)
-        self.sampler = sampler_for(standard_normal, prior.hierarchy, likelihood)
+        of_thetas, hierarchy = standard_normal, prior.hierarchy
+        if population:
+            of_thetas, hierarchy = grouped, holding(hierarchy)
+            self._own[POPULATION] = population.is_free
+        if shifted:
+            likelihood, self._own[SHIFT] = shifting(likelihood), np.ones(len(self._originals), bool)
+        starts = np.cumsum([0, *(padded(len(mask)) for mask in self._own.values())]).tolist()
+        self._starts, self._length = dict(zip(self._own, starts, strict=False)), starts[-1]
+        self.sampler = sampler_for(of_thetas, hierarchy, likelihood)
 
     def posterior(self, mcmc: Mcmc) -> Posterior:
-        own = np.zeros(self._starts[-1])
-        for pool, start in zip(self._pools, self._starts, strict=False):
-            own[start : start + 2], own[start + LANES : start + LANES + pool.size] = (
-                self._is_pooled,
-                1,
-            )
+        own = np.zeros(self._length)
+        for name, mask in self._own.items():
+            own[self._starts[name] + np.flatnonzero(mask)] = 1
         # If rounding alone used up the rejections allowed, warm-up would shrink the step for ever.
         prepared = self._prepare(self.responses, 1 - mcmc.adapt_delta)
-        masks = ~self.model.shares_slope, self.prior.is_free, own
-        return posterior(self.prior.new_data(), *prepared, masks)
+        masks = *free_items(self.model).values(), self.prior.is_free, own
+        found = posterior(self.prior.new_data(), *prepared, masks)
+        if population := self.model.population:
+            persons = population.group[self.order], population.covariates[self.order]
+            fixed = fixed_parameters(self.model)
+            found = found._replace(
+                population=groups(*persons, prior_sds(population), self._starts[POPULATION]),
+                fixed=fixed_items(fixed["alpha"], fixed["beta"]),
+            )
+        if self._shifted:
+            warp = self._shifted.scale, self._shifted.bend
+            found = found._replace(shifts=shifts(self._originals, *warp, self._starts[SHIFT]))
+        return found
 
     def places(self, layout: Posterior) -> dict[str, np.ndarray]:
         """Where each parameter lies in a position that has been constrained."""
@@ -93,18 +129,21 @@ class Target:
         found = {"theta_joint": self.order.argsort()}
         found |= {"alpha": layout.first + items, "beta": layout.second + items}
         found |= {name: np.array([layout.hyper + at]) for name, at in self.prior.reported.items()}
-        for pool, start in zip(self._pools, self._starts, strict=False):
-            found[pool.name] = layout.own + start + LANES + np.arange(pool.size)
-            for at, name in enumerate(pool.hyperparameters if self._is_pooled else ()):
-                found[name] = np.array([layout.own + start + at])
+        for name, mask in self._own.items():
+            found[name] = layout.own + self._starts[name] + np.flatnonzero(mask)
+        for pool in self._pools:
+            start = layout.own + self._starts[pool.name]
+            found[pool.name] = start + LANES + np.arange(pool.size)
+            for at, name in enumerate(pool.hyperparameters if layout.free[start] else ()):
+                found[name] = np.array([start + at])
         return found
 
     def _parts(self, responses: np.ndarray, allowed_error: float) -> tuple[Any, Any, Any]:
-        parts = tuple(
-            part(responses, pool.items, pool.sizes, self._weights[pool.name], pool.prior, start)
-            for pool, start in zip(self._pools, self._starts, strict=False)
-        )
-        return Sizes(*responses.shape), new_items(responses.shape[1]), parts
+        parts = []
+        for pool in self._pools:
+            values = pool.sizes, self._weights[pool.name], pool.fixed, self._originals
+            parts.append(part(responses, pool.items, *values, pool.prior, self._starts[pool.name]))
+        return Sizes(*responses.shape), new_items(responses.shape[1]), tuple(parts)
 
 
 def sample(target: Target, mcmc: Mcmc, seed: np.random.SeedSequence, runtime: Runtime) -> Sample:

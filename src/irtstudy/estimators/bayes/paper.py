@@ -6,10 +6,11 @@ import numpy as np
 
 from irtstudy.estimators import settings as s
 from irtstudy.estimators.bayes import numba_engine
-from irtstudy.estimators.bayes.centering import Weights, first_weights
+from irtstudy.estimators.bayes.centering import Weights, first_weights, of_free
 from irtstudy.estimators.bayes.numba_engine import ItemPrior, Target
-from irtstudy.estimators.bayes.pools import check_sampled, with_reported_parameters
-from irtstudy.estimators.bayes.sampling import HYPERPARAMETERS
+from irtstudy.estimators.bayes.pools import check_sampled, free_items
+from irtstudy.estimators.bayes.sampling import HYPERPARAMETERS, Shifted
+from irtstudy.estimators.bayes.scale import as_reported
 from irtstudy.estimators.bayes.summary import summarise
 from irtstudy.estimators.result import Fit, Runtime
 from irtstudy.models.irt import IrtModel
@@ -53,14 +54,18 @@ def stan_data(program: str, responses: np.ndarray, settings: s.Bayesian) -> dict
     return response_data(responses) | named | hyperprior
 
 
-def any_model_data(data: dict[str, object], model: IrtModel, weights: Weights) -> dict[str, object]:
+def any_model_data(
+    data: dict[str, object], model: IrtModel, weights: Weights, shifted: Shifted | None = None
+) -> dict[str, object]:
     """The data of stan/any_model.stan, from those of one of the paper's programs."""
     from irtstudy.estimators.bayes.stan_engine import format_data
 
     is_pooled = data["family"] != hyperpriors.FIXED
     sds = {} if is_pooled else {"mu_alpha_sd": data["log_alpha_sd"], "mu_beta_sd": data["beta_sd"]}
-    own = {"shares_slope": model.shares_slope.astype(int)}
+    own: dict[str, object] = {"shares_slope": model.shares_slope.astype(int)}
     own |= {f"{name}_weight": weights[name] for name in ("alpha", "beta")}
+    mask, *warp = shifted or (np.empty((0, 0)), 1, 1)
+    own |= {"n_shifts": np.count_nonzero(mask), "shifted": np.argwhere(mask) + 1, "warp": warp}
     return {"lkj_eta": 0} | data | sds | own | format_data(model, weights, is_pooled)
 
 
@@ -70,15 +75,17 @@ def target(
     model: IrtModel,
     settings: s.Bayesian,
     weights: Weights | None = None,
+    shifted: Shifted | None = None,
 ) -> Target:
     """Without `weights`, the 2PL on the parameters of the paper's programs."""
     prior = prior_of(program, settings)
-    is_fixed, shares_slope = prior.family == hyperpriors.FIXED, model.shares_slope
-    names = [] if is_fixed else list(HYPERPARAMETERS)
-    is_free = np.full(len(HYPERPARAMETERS), not is_fixed)
-    is_free[0] |= shares_slope.any()
-    if shares_slope.all() and not is_fixed:
-        names = [name for name in names if name not in ("tau_alpha", "rho")]
+    free, shares_slope = free_items(model), model.shares_slope.any()
+    is_pooled = prior.family != hyperpriors.FIXED and bool(free["beta"].any())
+    names = list(HYPERPARAMETERS) if is_pooled else []
+    is_free = np.full(len(HYPERPARAMETERS), is_pooled)
+    is_free[0] = shares_slope or (is_pooled and free["alpha"].any())
+    if is_pooled and not free["alpha"].any():
+        names = ["mu_alpha"] * bool(shares_slope) + ["mu_beta", "tau_beta"]
         is_wishart = prior.family == hyperpriors.INVERSE_WISHART
         is_free[2:] = False, not is_wishart, is_wishart
         if is_wishart:  # this leaves tau_beta the prior that it has in two dimensions
@@ -93,7 +100,7 @@ def target(
         return PartialPrior(prior, rows[:2], rows[2:])
 
     item_prior = ItemPrior(PARTIAL, new_data, is_free, reported)
-    return Target(responses, model, item_prior, weights, is_pooled=not is_fixed)
+    return Target(responses, model, item_prior, weights, is_pooled, shifted=shifted)
 
 
 def _weights(
@@ -102,14 +109,15 @@ def _weights(
     model: IrtModel,
     settings: s.Bayesian,
     seed: np.random.SeedSequence,
+    shifted: Shifted | None,
 ) -> Weights:
     """The centered programs keep alpha and beta so. All else is as a trial run suggests."""
     weights = first_weights(model, responses)
-    centered = {"alpha": 1.0 * ~model.shares_slope, "beta": np.ones(model.n_items)}
+    centered = of_free(model, dict.fromkeys(("alpha", "beta"), np.ones(model.n_items)))
     fixed = {} if program in ("noncentered", "any_model") else centered
     if program == "nonhierarchical" or fixed.keys() == weights.keys():
         return weights | fixed
-    trial = partial(target, program, responses, model, settings)
+    trial = partial(target, program, responses, model, settings, shifted=shifted)
     return numba_engine.trial_weights(trial, weights | fixed, settings, seed) | fixed
 
 
@@ -120,26 +128,26 @@ def _fit(
     settings: s.Bayesian,
     seed: np.random.SeedSequence,
     runtime: Runtime,
+    shifted: Shifted | None = None,
 ) -> Fit:
     check_sampled(model)
     answers = responses.values
     weights = (
         None
         if model.is_plain_two_pl and program != "any_model"
-        else _weights(program, answers, model, settings, seed)
+        else _weights(program, answers, model, settings, seed, shifted)
     )
     if settings.engine == "numba":
-        sample = partial(numba_engine.sample, target(program, answers, model, settings, weights))
+        aim = target(program, answers, model, settings, weights, shifted)
+        sample = partial(numba_engine.sample, aim)
     else:
         from irtstudy.estimators.bayes import stan_engine
 
         data = stan_data(program, answers, settings)
         if weights is not None:
-            data, program = any_model_data(data, model, weights), "any_model"
+            data, program = any_model_data(data, model, weights, shifted), "any_model"
         sample = partial(stan_engine.sample, stan_engine.built_in_executable(program), data)
-    return summarise(
-        lambda: with_reported_parameters(sample(settings, seed, runtime), model), model
-    )
+    return summarise(lambda: as_reported(sample(settings, seed, runtime), model), model)
 
 
 noncentered = partial(_fit, "noncentered")

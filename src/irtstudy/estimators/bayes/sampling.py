@@ -4,10 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from irtstudy.models.population import PRIOR_SDS, Population
+
 
 class Sample(NamedTuple):
     draws: dict[str, np.ndarray]  # by parameter, shaped (chains, draws, length)
     sampler: dict[str, np.ndarray]  # by statistic, shaped (chains, draws)
+
+
+class Shifted(NamedTuple):
+    """The locations that differ for a group, each by scale sinh(bend u) with u standard normal."""
+
+    mask: np.ndarray  # groups x items
+    scale: float
+    bend: float
 
 
 class SamplingError(RuntimeError):
@@ -17,6 +27,12 @@ class SamplingError(RuntimeError):
 # Of the paper's hierarchy.
 SPREADS = ("tau_alpha", "tau_beta")
 HYPERPARAMETERS = ("mu_alpha", "mu_beta", *SPREADS, "rho")
+# The names of the draws of a population's free values, and of the shifts in their mask's order.
+POPULATION, SHIFT = "population", "shift"
+
+
+def prior_sds(population: Population) -> np.ndarray:
+    return np.take(PRIOR_SDS, population.kinds)
 
 
 def defined(draws: np.ndarray) -> np.ndarray:

@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 
 from irtstudy.estimators.bayes.centering import Weights
-from irtstudy.estimators.bayes.pools import pools_of
-from irtstudy.estimators.bayes.sampling import Sample, SamplingError
+from irtstudy.estimators.bayes.pools import fixed_parameters, pools_of
+from irtstudy.estimators.bayes.sampling import Sample, SamplingError, prior_sds
 from irtstudy.estimators.bayes.stan_compiler import compile_program
 from irtstudy.estimators.result import Runtime
 from irtstudy.estimators.settings import Mcmc
 from irtstudy.models.irt import IrtModel
+from irtstudy.models.population import Population
 from irtstudy.paths import BUNDLE
 from irtstudy.toolchains import find_cmdstan
 
@@ -47,7 +48,7 @@ def response_data(responses: np.ndarray) -> dict[str, Any]:
 
 
 def format_data(model: IrtModel, weights: Weights, is_pooled: bool = True) -> dict[str, Any]:
-    """The data of stan/include/formats.stan."""
+    """The data of stan/include/formats.stan and population.stan."""
     pools = {pool.name: pool for pool in pools_of(model)}
     data = {
         "n_categories": model.n_categories,
@@ -58,7 +59,23 @@ def format_data(model: IrtModel, weights: Weights, is_pooled: bool = True) -> di
     for name in ("spacing", "guessing"):
         data[f"{name}_prior"] = list(pools[name].prior if name in pools else (0, 1, 1))
         data[f"{name}_weight"] = weights.get(name, [])
-    return data
+        data[f"fixed_{name}"] = pools[name].fixed if name in pools else []
+    data |= {f"fixed_{name}": fixed_parameters(model)[name] for name in ("alpha", "beta")}
+    return data | _population_data(model.population)
+
+
+def _population_data(population: Population | None) -> dict[str, Any]:
+    if population is None:
+        empty = dict.fromkeys(("group", "covariates", "fixed_population", "population_sd"), ())
+        return {"n_groups": 0, "n_terms": 0} | empty
+    return {
+        "n_groups": population.n_groups,
+        "n_terms": len(population.units),
+        "group": population.group + 1,
+        "covariates": population.covariates.T,
+        "fixed_population": np.where(population.is_free, np.nan, 0),
+        "population_sd": prior_sds(population),
+    }
 
 
 def stan_model(executable: Path) -> Any:

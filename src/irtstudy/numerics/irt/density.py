@@ -1,9 +1,9 @@
 """A log posterior composed of a population, a prior on the items and a likelihood, and its sampler.
 
 A position holds five blocks, each padded with zeros: theta, two blocks for the items, the
-hyperparameters, and any parameters of the likelihood's own. The prior turns the middle three into
-each item's slope and location, the likelihood leaves its derivatives by those beside them, and the
-prior carries the derivatives back to the position.
+hyperparameters, and any parameters of the likelihood's and the population's own. The prior turns
+the middle three into each item's slope and location, the likelihood leaves its derivatives by those
+beside them, and the prior carries the derivatives back to the position.
 """
 
 import math
@@ -52,6 +52,11 @@ class Posterior(NamedTuple):
     second: int
     hyper: int
     own: int
+    n_items: int  # without the copies that `shifts` gives the likelihood
+    # What the modules of these names read, where they are among the parts.
+    population: Any = 0
+    fixed: Any = 0
+    shifts: Any = 0
 
 
 @device
@@ -86,17 +91,17 @@ class Sampler(NamedTuple):
 def posterior(
     prior: Any, responses: Any, items: Items, work: Any, masks: Sequence[np.ndarray]
 ) -> Posterior:
-    """`masks` say which slopes and hyperparameters are free, and which places of the last block."""
-    slopes, hyperparameters, others = masks
+    """`masks` say which places are free in each of the four blocks after theta."""
+    n_items = len(masks[0])
     first = padded(responses.n_persons, WIDER)
-    second = first + padded(responses.n_items)
-    hyper = second + padded(responses.n_items)
+    second = first + padded(n_items)
+    hyper = second + padded(n_items)
     own = hyper + LANES
-    free = aligned_zeros(padded(own + len(others), WIDE))
-    free[: responses.n_persons] = free[second : second + responses.n_items] = 1
-    for start, mask in ((first, slopes), (hyper, hyperparameters), (own, others)):
+    free = aligned_zeros(padded(own + len(masks[-1]), WIDE))
+    free[: responses.n_persons] = 1
+    for start, mask in zip((first, second, hyper, own), masks, strict=True):
         free[start : start + len(mask)] = mask
-    return Posterior(prior, responses, items, work, free, first, second, hyper, own)
+    return Posterior(prior, responses, items, work, free, first, second, hyper, own, n_items)
 
 
 @cache
@@ -108,7 +113,7 @@ def sampler_for(population: Any, hierarchy: Hierarchy, likelihood: Likelihood) -
     @device
     def log_density(model: Posterior, position: np.ndarray, gradient: np.ndarray) -> float:
         """Up to a constant. The gradient means nothing in the padding."""
-        result = population(position, gradient, model.first)
+        result = population(model, position, gradient)
         if not result > -math.inf:  # a NaN would stay behind in the scratch memory's padding
             return -math.inf
         state = set_items(model, position)

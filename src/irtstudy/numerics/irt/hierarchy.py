@@ -39,7 +39,7 @@ def second_level(prior: Prior, position: np.ndarray, at: int) -> tuple[Any, Any,
 @device
 def _set_items(model: Posterior, position: np.ndarray) -> tuple[Any, Any, Cholesky]:
     mu, raw, factor = second_level(model.prior, position, model.hyper)
-    for item in range(0, model.responses.n_items, LANES):
+    for item in range(0, model.n_items, LANES):
         u, v = load(position, model.first + item, LANES), load(position, model.second + item, LANES)
         if not model.prior.centered:
             u, v = mu[0] + factor.l11 * u, mu[1] + factor.l21 * u + factor.l22 * v
@@ -52,12 +52,12 @@ def _set_items(model: Posterior, position: np.ndarray) -> tuple[Any, Any, Choles
 def _add_prior(
     model: Posterior, position: np.ndarray, gradient: np.ndarray, state: Any, result: float
 ) -> float:
-    prior, responses, items = model.prior, model.responses, model.items
+    prior, items = model.prior, model.items
     mu, _, factor = state
     # (g_alpha, g_beta) is the derivative by the item's mean, so its products with the z-scores are
     # those by the Cholesky factor: through the prior if centered, else through the likelihood.
     z_squares = by_mu_alpha = by_mu_beta = by_l11 = by_l21 = by_l22 = full(0, LANES)
-    for item in range(0, responses.n_items, LANES):
+    for item in range(0, model.n_items, LANES):
         alpha, residual = load(items.alpha, item, LANES), load(items.residual, item, LANES)
         by_beta = 0.0 - alpha * residual
         by_log_alpha = alpha * load(items.residual_theta, item, LANES)
@@ -81,7 +81,7 @@ def _add_prior(
     if prior.family == FIXED:
         return result
 
-    count = responses.n_items if prior.centered else 0  # of normal densities that divide by |L|
+    count = model.n_items if prior.centered else 0  # of normal densities that divide by |L|
     by_factor = (
         total(by_l11) - count / factor.l11,
         np.float64(total(by_l21)),
@@ -115,7 +115,7 @@ def _constrain(model: Posterior, position: np.ndarray) -> None:
 @device
 def report(model: Posterior, position: np.ndarray, factor: Cholesky) -> None:
     """Overwrite the blocks with alpha, beta, and mu, tau and rho."""
-    for item in range(model.responses.n_items):
+    for item in range(model.n_items):
         position[model.first + item] = model.items.alpha[item]
         position[model.second + item] = model.items.beta[item]
     tau_beta = math.hypot(factor.l21, factor.l22)

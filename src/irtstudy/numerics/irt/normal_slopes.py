@@ -44,7 +44,7 @@ def _hyperparameters(model: Posterior, position: np.ndarray) -> tuple[float, ...
 
 @device
 def _set_items(model: Posterior, position: np.ndarray) -> tuple[float, ...]:
-    for item in range(model.responses.n_items):
+    for item in range(model.n_items):
         x, w = 1.0 * position[model.first + item], position[model.second + item]
         alpha = (x + math.sqrt(x * x + _BEND**2)) / 2
         model.items.alpha[item] = alpha
@@ -56,12 +56,15 @@ def _set_items(model: Posterior, position: np.ndarray) -> tuple[float, ...]:
 def _add_prior(
     model: Posterior, position: np.ndarray, gradient: np.ndarray, hyper: Any, result: float
 ) -> float:
-    items, k = model.items, model.responses.n_items
+    items, k = model.items, model.n_items
     level, gamma_alpha, sigma_alpha, mu, gamma, sigma_logit = hyper
     slope_sd = math.hypot(_SLOPE_FLOOR, sigma_alpha)
     logit_sd, unit = math.hypot(_LOGIT_FLOOR, sigma_logit), 1 / math.hypot(level, _BEND)
     by_mean = by_exposure = by_mu = by_gamma = u_squares = v_squares = 0.0
-    for item in range(k):
+    for item in range(model.n_items):
+        if not model.free[model.second + item]:
+            k -= 1
+            continue
         alpha, residual, place = (
             items.alpha[item],
             items.residual[item],
@@ -103,7 +106,7 @@ def _constrain(model: Posterior, position: np.ndarray) -> None:
     """To alpha, beta and the hyperparameters."""
     for at, value in enumerate(_set_items(model, position)):
         position[model.hyper + at] = value
-    for item in range(model.responses.n_items):
+    for item in range(model.n_items):
         position[model.first + item] = model.items.alpha[item]
         position[model.second + item] = model.items.beta[item]
 

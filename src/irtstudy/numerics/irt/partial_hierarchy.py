@@ -30,7 +30,7 @@ def _set_items(model: Posterior, position: np.ndarray) -> tuple[Any, ...]:
     weights, scores = model.prior.weights, model.prior.scores
     mu, raw, factor = second_level(model.prior.paper, position, model.hyper)
     log_sds = math.log(factor.l11), math.log(factor.l22)
-    for item in range(0, model.responses.n_items, LANES):
+    for item in range(0, model.n_items, LANES):
         u, v = load(position, model.first + item, LANES), load(position, model.second + item, LANES)
         z_alpha, shrink_alpha = z_score(u, load(weights[0], item, LANES), mu[0], log_sds[0])
         mean = mu[1] + factor.l21 * z_alpha
@@ -52,7 +52,7 @@ def _add_prior(
     items, weights, scores = model.items, model.prior.weights, model.prior.scores
     mu, raw, factor, log_sds = state
     log_prior = by_mu_alpha = by_mu_beta = by_log_l11 = by_l21 = by_log_l22 = full(0, LANES)
-    for item in range(0, model.responses.n_items, LANES):
+    for item in range(0, model.n_items, LANES):
         alpha, z_alpha = load(items.alpha, item, LANES), load(scores[0], item, LANES)
         by_beta = 0.0 - alpha * load(items.residual, item, LANES)
         by_log_alpha = alpha * load(items.residual_theta, item, LANES)

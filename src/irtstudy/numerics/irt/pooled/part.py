@@ -2,6 +2,7 @@
 
 Those are the spacings between an item's betas, or its guessing. In a position, a part holds the
 level's mean and log SD, both as departures from their prior's centre, and then the values' u.
+A fixed item's values, and those of a copy of an item, are no part of the level.
 """
 
 import math
@@ -18,8 +19,8 @@ from irtstudy.numerics.simd import LANES, WIDE, aligned_zeros, full, load, padde
 
 # Groups of persons that are taken together. One log serves their running product.
 BLOCK = 24
-# Rows of `Part.pool`: the weights, each value and the likelihood's derivative by it, and scratch.
-_WEIGHT, VALUE, BY_VALUE, _Z, _SHRINK, _BY_LEVEL, SPARE, COUNT = range(8)
+# Rows of `Part.pool`: weights, fixed values, each value and the derivative by it, and scratch.
+_WEIGHT, _FIXED, VALUE, BY_VALUE, _Z, _SHRINK, _BY_LEVEL, SPARE, COUNT = range(9)
 
 
 class Part(NamedTuple):
@@ -31,6 +32,9 @@ class Part(NamedTuple):
     groups: np.ndarray  # where each starts among the persons
     codes: np.ndarray  # each group's answers, with -1 for none
     pool: np.ndarray
+    size: int  # of the values before the copies'
+    # For each value that the level does not set: its place, and its original's, or its own again.
+    given: np.ndarray
     start: int  # within the position's last block
     # The level's mean is normal with the first two, and its SD half-normal with the third.
     prior: tuple[float, float, float]
@@ -50,10 +54,22 @@ def part(
     items: np.ndarray,
     sizes: np.ndarray,
     weights: np.ndarray,
+    fixed: np.ndarray,
+    originals: np.ndarray,
     prior: tuple[float, float, float],
     start: int,
 ) -> Part:
-    """`sizes` says how many values each item has in the pool."""
+    """`sizes` says how many values each item has in the pool, and `fixed` is NaN for a free one.
+
+    The last columns of `responses` are copies of the items `originals`.
+    """
+    copies = np.flatnonzero(np.isin(originals, items))
+    copied, firsts = np.searchsorted(items, originals[copies]), sizes.cumsum() - sizes
+    own = np.arange(len(weights))
+    sources = np.concatenate([own, *(firsts[at] + np.arange(sizes[at]) for at in copied)])
+    given = np.append(own[~np.isnan(fixed)], np.arange(len(own), len(sources)))
+    items = np.append(items, responses.shape[1] - len(originals) + copies)
+    sizes = np.append(sizes, sizes[copied])
     answers = np.full((len(items), padded(len(responses), WIDE)), -1, np.float32)
     answers[:, : len(responses)] = np.fmax(responses[:, items].T, -1)
     by_group = answers.reshape(len(items), -1, WIDE)
@@ -62,10 +78,10 @@ def part(
     codes[:] = by_group[is_used].ravel()
     n_codes = int(sizes.max()) + 2
     counts = np.stack([(answers == code).sum(axis=1) for code in range(n_codes)], axis=1)
-    pool = aligned_zeros(8, padded(len(weights) + 1))
-    pool[_WEIGHT, : len(weights)] = weights
+    pool = aligned_zeros(9, padded(len(sources) + 1))
+    pool[_WEIGHT, own], pool[_FIXED, own] = weights, fixed
     # Of the category that each spacing is the width of.
-    pool[COUNT, : len(weights)] = counts[:, 1:-1][np.arange(n_codes - 2) < sizes[:, None]]
+    pool[COUNT, : len(sources)] = counts[:, 1:-1][np.arange(n_codes - 2) < sizes[:, None]]
     return Part(
         items.astype(np.int64),
         counts.astype(float),
@@ -74,6 +90,8 @@ def part(
         WIDE * np.nonzero(is_used)[1].copy(),
         codes,
         pool,
+        len(own),
+        np.column_stack([given, sources[given]]),
         start,
         prior,
         aligned_zeros(n_codes + 4, BLOCK * WIDE),
@@ -118,7 +136,7 @@ def _kernels(family: Family) -> tuple[Callable[..., float], Callable[..., None]]
         pool, mean = part.pool, part.prior[0] + position[start]
         log_sd = math.log(part.prior[2]) + position[start + 1]
         sd = math.exp(log_sd)
-        for at in range(0, part.value_ends[-1], LANES):
+        for at in range(0, part.size, LANES):
             u = load(position, start + LANES + at, LANES)
             z, shrink = z_score(u, load(pool[_WEIGHT], at, LANES), mean, log_sd)
             value, by_level = link(mean + sd * z)
@@ -126,6 +144,9 @@ def _kernels(family: Family) -> tuple[Callable[..., float], Callable[..., None]]
             store(pool[_SHRINK], at, shrink)
             store(pool[VALUE], at, value)
             store(pool[_BY_LEVEL], at, by_level)
+        for at in range(len(part.given)):
+            place, source = part.given[at, 0], part.given[at, 1]
+            pool[VALUE, place] = pool[_FIXED if source == place else VALUE, source]
         return mean, sd, log_sd
 
     @device
@@ -133,8 +154,12 @@ def _kernels(family: Family) -> tuple[Callable[..., float], Callable[..., None]]
         start, pool = model.own + part.start, part.pool
         mean, sd, log_sd = set_values(part, position, start)
         result = log_likelihood(part, model.items, position, gradient)
+        for at in range(len(part.given)):
+            place, source = part.given[at, 0], part.given[at, 1]
+            pool[BY_VALUE, source] += pool[BY_VALUE, place]
+            pool[BY_VALUE, place] = 0
         log_prior = by_mean = by_log_sd = full(0, LANES)
-        for at in range(0, part.value_ends[-1], LANES):
+        for at in range(0, part.size, LANES):
             by_x = load(pool[BY_VALUE], at, LANES) * load(pool[_BY_LEVEL], at, LANES)
             z, shrink = load(pool[_Z], at, LANES), load(pool[_SHRINK], at, LANES)
             found = carry_back(by_x, 0.0, z, shrink, load(pool[_WEIGHT], at, LANES), sd, log_sd)
@@ -153,7 +178,7 @@ def _kernels(family: Family) -> tuple[Callable[..., float], Callable[..., None]]
     def constrain(model: Posterior, part: Part, position: np.ndarray) -> None:
         start = model.own + part.start
         position[start], position[start + 1], _ = set_values(part, position, start)
-        for at in range(part.value_ends[-1]):
+        for at in range(part.size):
             position[start + LANES + at] = part.pool[VALUE, at]
 
     return evaluate, constrain

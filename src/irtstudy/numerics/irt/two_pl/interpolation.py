@@ -150,7 +150,7 @@ def choose_nodes(
     steepest = farthest = full(0, LANES)
     for item in range(0, responses.n_items, LANES):
         alpha = load(items.alpha, item, LANES)
-        steepest = maximum(steepest, alpha)
+        steepest = maximum(steepest, absolute(alpha))
         farthest = maximum(farthest, absolute(alpha * (middle - load(items.beta, item, LANES))))
     slope = largest(steepest) * radius
     if not (slope <= work.steepest[_MOST_PAIRS] and largest(farthest) <= _LARGEST_LOGIT):
