@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from irtstudy.study.analysis.columns import TESTS
 from irtstudy.study.analysis.finish import write_tables
 from irtstudy.study.analysis.results import load_results
 from irtstudy.study.analysis.summaries import Summaries
@@ -95,7 +96,10 @@ def constructed_study(folder, behave=as_the_paper_says, noise=0.01, **config):
                     truth = np.linspace(-1.7, 1.7, 10)
                     line = {"truth": truth, "bias": bias - truth * spread / 4, "mcse": noise}
                     biases.append(key | {"parameter": name, **line, "n_used": ok.sum()})
-    summaries = Summaries(*map(_stacked, (fits, parameters, biases)))
+    summaries = Summaries(
+        *map(_stacked, (fits, parameters, biases)),
+        pd.DataFrame(columns=["cell", *study.factors, "method", *TESTS]),
+    )
     summaries.write(folder)
     write_tables(folder, study, summaries)
     study.provenance = {"created": "2020-04-01", "platform": "Linux", "versions": {"numpy": "2"}}

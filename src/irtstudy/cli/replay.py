@@ -10,9 +10,10 @@ if TYPE_CHECKING:
     from irtstudy.study.run.replay import Replay
 
 _FILES = {
-    "responses.csv": has_columns(r"item1(,item\d+)*"),
+    "responses.csv": has_columns(r"item1(,item\d+)*(,group)?"),
     "truth.csv": has_columns("index(,.+)?"),
     "estimates.csv": has_columns("parameter,index,truth,estimate,sd,lower,upper(,rhat,ess)?"),
+    "p_values.csv": has_columns("parameter,index,truth,p_value"),
     "traces.png": PNG,
     "divergences.png": PNG,
 }
@@ -27,7 +28,7 @@ _FILES = {
 def replay(study: Path, cell_text: str, replication: int, method: str, engine: str | None) -> None:
     """Rerun one fit of a study, and say whether it gives the stored result.
 
-    The data set, the estimates and plots of the chains go to a folder under replays/.
+    The data set, the estimates, p-values and plots of the chains go to a folder under replays/.
     The exit status is 1 if the result differs.
     """
     from irtstudy.study.run import replay as replaying
@@ -50,6 +51,7 @@ def replay(study: Path, cell_text: str, replication: int, method: str, engine: s
 
 
 def _write(result: "Replay", out: Path) -> None:
+    import numpy as np
     import pandas as pd
 
     from irtstudy.output import write_csv
@@ -62,6 +64,10 @@ def _write(result: "Replay", out: Path) -> None:
         "truth": pd.DataFrame(truth).rename_axis("index").reset_index(),
         "estimates": result.estimates(),
     }
+    if np.shape(group := result.data.given.get("group", ())) == (len(responses),):
+        tables["responses"]["group"] = group
+    if fit.tests:
+        tables["p_values"] = result.p_values()
     for name, table in tables.items():
         write_csv(table, out / f"{name}.csv", formats={})
     if fit.sampler and fit.draws:

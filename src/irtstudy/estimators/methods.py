@@ -30,6 +30,8 @@ class Method:
     suits_adaptive_tests: bool = False
     # A sampler's usual steps to an iteration, for estimates of cost.
     leapfrogs: int = 30
+    # Likewise, how many plain fits a frequentist method's work comes to.
+    effort: int = 1
     # The method that samples the same posterior, and stands for this one in figures of accuracy.
     twin_of: str | None = None
 
@@ -68,7 +70,9 @@ METHODS = {
     "stochastic_pairwise": Method(
         "ordinal.estimators:stochastic_pairwise", s.Stochastic, revision=3
     ),
-    "dif_likelihood_ratio": Method("dif.likelihood_ratio:likelihood_ratio", s.LikelihoodRatioDif),
+    "dif_likelihood_ratio": Method(
+        "dif.likelihood_ratio:likelihood_ratio", s.LikelihoodRatioDif, effort=5
+    ),
     "dif_mantel_haenszel": Method("dif.mantel_haenszel:mantel_haenszel", s.Dif),
     "dif_hierarchical": Method("dif.hierarchical:hierarchical", s.HierarchicalDif),
 }
@@ -83,7 +87,7 @@ def find_method(name: str) -> Method:
 def check_fits(name: str, spec: ItemModel) -> None:
     """Refuse an item model that this method cannot fit."""
     method = find_method(name)
-    if spec.own and method.settings is not s.Marginal:
+    if spec.own and (method.is_bayesian or method.fits_factor_models):
         raise InputError(f"Only mml fits an item model of your own, and {name} does not.")
     if method.fits_factor_models and spec.name != DEFAULT_MODEL:
         raise InputError(
@@ -115,6 +119,8 @@ def run_method(
     seed: np.random.SeedSequence,
     runtime: Runtime = Runtime(),  # noqa: B008 (frozen)
 ) -> Fit:
-    """Estimate and, under an item response model, score the persons."""
+    """Estimate and, under an item response model, score the persons. Tests of DIF score none."""
     fit = estimate(name, responses, model, settings, seed, runtime)
+    if find_method(name).tests_dif:
+        return fit
     return replace(fit, estimates=fit.estimates | person_scores(responses.values, fit))

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, field_validator
 
 from irtstudy.atomic import atomic_path
 from irtstudy.errors import InputError
 from irtstudy.format_version import read_record
 
 FORMAT_VERSION = 1
+DEFAULT_LEVEL = 0.05
 
 
 def fingerprint(*parts: Any) -> str:
@@ -65,6 +66,12 @@ class Study(BaseModel):
     # Where the user's own code is, from the study's folder. "." if the study has none.
     code_folder: str = "."
     provenance: dict[str, Any] = {}
+
+    @field_validator("config")
+    @classmethod
+    def _with_level(cls, config: dict[str, Any]) -> dict[str, Any]:
+        """The first studies were stored without one."""
+        return config | {"level": config.get("level", DEFAULT_LEVEL)}
 
     @property
     def factors(self) -> list[str]:

@@ -86,3 +86,8 @@ def test_a_crossed_design_may_hold_cells_without_bias(tmp_path):
     cells = planned(tmp_path, generator="irt", design=design).study.cells
     assert len(cells) == 8
     assert (cells[0].shape, cells[0].levels["n_persons"]) == ((30, 5), 10)
+
+
+def test_the_default_generator_points_to_irt(tmp_path):
+    with pytest.raises(InputError, match=r"design\.n_focal: .* Add `generator: irt`"):
+        planned(tmp_path, design={"n_persons": 10, "n_focal": 20, "n_items": 5})

@@ -41,6 +41,8 @@ class Row:
     parameter: str
     measure: str
     label: str
+    # Where the study sets the ideal value, as it does a test's level.
+    ideal: float | None = None
 
 
 @styled()
@@ -61,15 +63,17 @@ def facet_figure(
 
     for (row, part), panels in zip(parts.items(), grid, strict=True):
         points = _placed(part, layout, list(styles), inches(panels[0])[0])
-        limits = _limits(drawn if one_scale else points, row.measure)
+        limits = _limits(drawn if one_scale else points, row)
         lanes = off_scale_methods(points, limits)
         for facet, axes in zip(facets, panels, strict=True):
             place = axes.get_subplotspec()
             own_scale = len(facets) == 1 or place.is_first_col()
             axes.tick_params(labelleft=own_scale)
-            _dress(axes, layout, row.measure, limits)
+            _dress(axes, layout, row, limits)
             possible = find_measure(row.measure).possible
-            draw_series(axes, in_cell(points, facet), styles, limits, lanes, possible)
+            draw_series(axes, here := in_cell(points, facet), styles, limits, lanes, possible)
+            if here.empty:
+                axes.text(0.5, 0.5, "No values", transform=axes.transAxes, ha="center", c="#777777")
             x_label = factor_label(layout.along) if row == list(parts)[-1] or not facet else ""
             label_axes(axes, x_label, row.label if own_scale else "")
             axes.set_title(cell_title(facet, axes), pad=4)
@@ -112,9 +116,9 @@ def _placed(part: pd.DataFrame, layout: Layout, methods: list[str], width: float
     return part.assign(x=x.astype(float)).sort_values("x")
 
 
-def _limits(points: pd.DataFrame, measure: str) -> tuple[float, float]:
+def _limits(points: pd.DataFrame, row: Row) -> tuple[float, float]:
     """Only errors can be wild: of the other measures, the extreme values are the finding."""
-    bars = 2 * points["mcse"].fillna(0)
+    measure, bars = row.measure, 2 * points["mcse"].fillna(0)
     least, most = (points["value"] - bars).min(), (points["value"] + bars).max()
     if measure == "ess":
         return 0, 1.05 * most
@@ -123,10 +127,13 @@ def _limits(points: pd.DataFrame, measure: str) -> tuple[float, float]:
     if measure == "coverage":
         low, high = np.clip(least, 0, 0.93), np.clip(most, 0.97, 1)
         return low - 0.04 * (high - low), high + 0.04 * (high - low)
+    if find_measure(measure).of_tests:
+        high = np.clip(most, 2 * row.ideal, 1) if row.ideal else 1
+        return -0.04 * high, 1.04 * high
     return scale_limits(points, find_measure(measure).ideal)
 
 
-def _dress(axes: Axes, layout: Layout, measure: str, limits: tuple[float, float]) -> None:
+def _dress(axes: Axes, layout: Layout, row: Row, limits: tuple[float, float]) -> None:
     names = [level_name(level) for level in layout.levels]
     # Long names wrap, and of many levels only some are named.
     letters = round(1.4 * inches(axes)[0] * LETTERS_PER_INCH)
@@ -135,9 +142,9 @@ def _dress(axes: Axes, layout: Layout, measure: str, limits: tuple[float, float]
     ticks = [textwrap.fill(name, width, max_lines=2, placeholder="…") for name in names[::every]]
     axes.set_xticks(range(0, len(names), every), ticks)
     axes.set_xlim(-0.5, len(names) - 0.5)
-    if (ideal := find_measure(measure).ideal) is not None:
+    if (ideal := row.ideal or find_measure(row.measure).ideal) is not None:
         axes.axhline(ideal, color="#777777", linewidth=0.7)
-    if measure == "divergences":
+    if row.measure == "divergences":
         axes.set_yscale("symlog", linthresh=1, linscale=0.5)
         counts = [0, *(m * 10**i for i in range(10) for m in (1, 3) if m * 10**i <= limits[1])]
         axes.set_yticks(counts, [f"{count:,}" for count in counts])

@@ -54,6 +54,9 @@ _BUILT_IN = {
     "mml": MethodStyle("MML", GREY, "*", True, ":"),
     "pairwise": MethodStyle("Pairwise", "#332288", "P"),
     "stochastic_pairwise": MethodStyle("Stochastic pairwise", "#882255", "h", False, "--"),
+    "dif_likelihood_ratio": MethodStyle("Likelihood ratio", "#004488", "D"),
+    "dif_mantel_haenszel": MethodStyle("Mantel-Haenszel", "#DDAA33", "X", True, "--"),
+    "dif_hierarchical": MethodStyle("Hierarchical DIF", "#BB5566", "o", False, "-."),
 }
 _OTHER_COLOURS = ("#AA4499", "#44AA99", "#999933", "#CC6677", "#117733", "#6699CC", "#661100")
 _OTHER_MARKERS = ("<", ">", "D", "^", "v", "P", "X", "p", "*")

@@ -69,7 +69,7 @@ def draw_series(
     lane = share * (high - low) / (1 - share * count)
     axes.set_ylim(low - lane * len(lanes[0]), high + lane * len(lanes[1]))
     if axes.get_yscale() == "linear":
-        ticks = MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(low, high)
+        ticks = np.round(MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(low, high), 12)
         axes.set_yticks(
             [t for t in ticks if max(low, bar_range[0]) <= t <= min(high, bar_range[1])]
         )

@@ -24,6 +24,7 @@ _SCORES = ("theta", "theta_joint", "theta_imputed")
 _TWO_PL = {*_TAUS, *_ITEMS, *_SCORES, "mu_alpha", "mu_beta", "rho", "fit"}
 _POOLS = {"mu_spacing", "tau_spacing", "mu_guessing", "tau_guessing"}
 _MOST_OTHER_PARAMETERS = 6
+_MOST_TESTS = 4
 
 
 def sampling_efficiency(results: "Results") -> Figure | None:
@@ -51,6 +52,20 @@ def coverage(
     return facet_figure(results, rows, distinct_methods(results), one_scale)
 
 
+def rejections(results: "Results") -> Figure | None:
+    level = results.config["level"]
+    rows = [
+        Row(name, measure, axis_label(words, name), ideal)
+        for name in results.tests["parameter"].unique()[:_MOST_TESTS]
+        for measure, words, ideal in (
+            ("type_1_error", "Type I error for", level),
+            ("power", "Power for", None),
+            ("rejection_rate", "Rejection rate for", level),
+        )
+    ]
+    return facet_figure(results, rows, distinct_methods(results))
+
+
 def shrinkage(results: "Results") -> Figure | None:
     parameters = [*_ITEMS, *other_parameters(results)]
     return shrinkage_figure(results, parameters, distinct_methods(results))
@@ -69,7 +84,7 @@ def distinct_methods(results: "Results") -> list[str]:
 
 def other_parameters(results: "Results") -> list[str]:
     """The parameters that a generator other than the 2PL's brings, such as loadings."""
-    names = results.performance["parameter"].unique()
+    names = results.performance.query("measure in ('bias', 'coverage')")["parameter"].unique()
     names = [name for name in names if name not in _TWO_PL | _POOLS]
     return names[:_MOST_OTHER_PARAMETERS]
 
@@ -133,6 +148,13 @@ FIGURES = {
         "Coverage of 95% intervals for trait scores",
         "Two-stage scores θ ignore the error in the item estimates. Single-stage scores come from "
         f"the joint posterior, and imputed ones average over draws of the items. {_USABLE}",
+    ),
+    "tests": StudyFigure(
+        rejections,
+        "Type I error and power",
+        "The share of unadjusted p-values below the study's level, which the grey line marks. It "
+        "is the type I error where the true value is 0, the power where it is not, and a "
+        f"rejection rate where the generator gives none. {_USABLE}",
     ),
     "error_by_pairs": StudyFigure(
         lambda results: error_by_cost(results, "pairs_evaluated", "Pairs evaluated"),

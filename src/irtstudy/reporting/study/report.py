@@ -15,7 +15,7 @@ from irtstudy.reporting.study.claim_tables import by_topic, evidence_table
 from irtstudy.reporting.study.figures import FIGURES
 from irtstudy.study.claims.criteria import SCORES
 from irtstudy.study.claims.verdicts import Verdict, judge
-from irtstudy.study.generators.irt import ITEM_DISTRIBUTION
+from irtstudy.study.generators.irt import FOCAL_GROUP, ITEM_DISTRIBUTION
 from irtstudy.study.run.cost import in_words
 
 if TYPE_CHECKING:
@@ -48,6 +48,7 @@ def write_report(results: "Results", path: Path) -> None:
         figures=[(FIGURES[name], image) for name, image in images.items() if image.exists()],
         performance=results.performance.head(MOST_ROWS),
         performance_rows=len(results.performance),
+        has_tests=not results.tests.empty,
         unusable=_unusable(results),
         worst=_worst(results),
         cost=_cost(fits),
@@ -61,6 +62,8 @@ def _design(config: dict[str, Any], factors: list[str]) -> dict[str, Any]:
     design = config["design"]
     if config["generator"] in ("two_pl", "irt") and design.get("items", [None]) != [None]:
         design = {k: v for k, v in design.items() if k in factors or k not in ITEM_DISTRIBUTION}
+    if config["generator"] == "irt" and design.get("n_focal") == [None]:
+        design = {k: v for k, v in design.items() if k not in FOCAL_GROUP}
     crossed = {key: ", ".join(map(level_name, design[key])) for key in factors}
     fixed = ", ".join(
         f"{key}: {level_name(values[0])}"

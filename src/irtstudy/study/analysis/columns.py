@@ -8,6 +8,7 @@ PARAMETERS = (
     *("replication", "parameter", "status", "length"),
     *(summary.column for summary in per_fit_summaries()),
 )
+TESTS = ("replication", "parameter", "status", "measure", "n_tests", "n_rejected", "mean_p")
 BIAS_BY_TRUTH = ("parameter", "truth", "bias", "mcse", "n_used")
 PERFORMANCE = ("method", "parameter", "measure", "value", "mcse", "n_used", "n_total")
 CONTRASTS = ("method", "versus", "parameter", "measure", "difference", "mcse", "n_pairs")
@@ -18,6 +19,6 @@ SHARES = {
     "failed": (Status.FAILED,),
 }
 # No factor or diagnostic may be named after one of these.
-RESERVED_COLUMNS = frozenset(
-    {"cell", "seconds", *FITS, *PARAMETERS, *BIAS_BY_TRUTH, *PERFORMANCE, *CONTRASTS, *SHARES}
+RESERVED_COLUMNS = frozenset(("cell", "seconds", *SHARES)).union(
+    FITS, PARAMETERS, TESTS, BIAS_BY_TRUTH, PERFORMANCE, CONTRASTS
 )

@@ -1,7 +1,8 @@
-"""The measures of accuracy. A new one is an entry in MEASURES, and nothing else.
+"""The measures of estimates and of tests. A new one is an entry in MEASURES, and nothing else.
 
 A measure reduces each fit to one number, over the items or persons of a parameter. The summaries
-store that number, and the tables give a statistic of it across replications.
+store that number, and the tables give a statistic of it across replications. A measure of tests is
+the share that reject, among those whose truth it chooses.
 """
 
 from collections.abc import Callable
@@ -44,7 +45,7 @@ class PerFit(NamedTuple):
 class Measure:
     # As in running text.
     words: str
-    # None for a diagnostic, which the method itself reports.
+    # None for a measure of tests, and for a diagnostic, which the method itself reports.
     per_fit: PerFit | None = None
     statistic: Statistic = mean
     # For a parameter that is one number, such as tau_alpha.
@@ -56,6 +57,8 @@ class Measure:
     possible: tuple[float, float] = (0, inf)
     # For `plan`: the measure as something that falls towards 0, at best like 1 / sqrt(n).
     shortfall: Callable[[np.ndarray], np.ndarray] | None = None
+    # From the true values, which are NaN where there are none, to the tests that it counts.
+    of_tests: Callable[[np.ndarray], np.ndarray] | None = None
 
 
 def _coverage(x: Estimates) -> np.ndarray:
@@ -113,6 +116,9 @@ MEASURES = {
         possible=(-1, 1),
         shortfall=lambda value: np.sqrt(1 - np.clip(value, 0, 1) ** 2),
     ),
+    "type_1_error": Measure("type I error", possible=(0, 1), of_tests=lambda truth: truth == 0),
+    "power": Measure("power", possible=(0, 1), of_tests=lambda truth: np.abs(truth) > 0),
+    "rejection_rate": Measure("rejection rate", possible=(0, 1), of_tests=np.isnan),
 }
 
 

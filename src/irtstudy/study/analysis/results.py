@@ -16,7 +16,14 @@ from irtstudy.errors import InputError, did_you_mean
 from irtstudy.output import spreadsheet_text
 from irtstudy.study.analysis.summaries import read_summary
 from irtstudy.study.record import Study
-from irtstudy.study.store.fit_files import PARTS, padded, parameters_in, read_fits
+from irtstudy.study.store.fit_files import (
+    PARTS,
+    TEST_COLUMNS,
+    TEST_PARTS,
+    padded,
+    parameters_in,
+    read_fits,
+)
 from irtstudy.study.store.layout import StudyFolder
 
 
@@ -68,6 +75,11 @@ class Results:
         return self._summary("parameters")
 
     @cached_property
+    def tests(self) -> pd.DataFrame:
+        """One row a fit, test and measure: how many tests it made, and how many rejected."""
+        return self._summary("tests")
+
+    @cached_property
     def bias_by_truth(self) -> pd.DataFrame:
         """Bias in deciles of the true value."""
         return self._summary("bias_by_truth")
@@ -76,6 +88,24 @@ class Results:
         self, method: str | None = None, parameter: str | None = None, **levels: Any
     ) -> pd.DataFrame:
         """Every single truth and estimate, from fits/. The arguments narrow the selection."""
+        columns = dict(zip(PARTS, PARTS, strict=True))
+        return self._stored("estimate", columns, method, parameter, levels)
+
+    def p_values(
+        self, method: str | None = None, parameter: str | None = None, **levels: Any
+    ) -> pd.DataFrame:
+        """Likewise every single p-value, with the truth that it tests."""
+        columns = dict(zip(TEST_COLUMNS, TEST_PARTS, strict=True))
+        return self._stored("p_value", columns, method, parameter, levels)
+
+    def _stored(
+        self,
+        kind: str,
+        parts: dict[str, str],
+        method: str | None,
+        parameter: str | None,
+        levels: dict[str, Any],
+    ) -> pd.DataFrame:
         for factor in levels.keys() - self.factors:
             raise InputError(f"There is no factor '{factor}'. {did_you_mean(factor, self.factors)}")
         folder, frames = StudyFolder(self.folder, self.study), []
@@ -84,14 +114,16 @@ class Results:
         for cell, label in ((cell, label) for cell in cells for label in labels):
             files = folder.fits(cell, self.study.methods[label])
             if (table := read_fits(files, self.study.replications)) is None:
-                raise InputError(f"{self.folder} has no fits/. `.parameters` has their summaries.")
-            for name in parameters_in(table):
+                raise InputError(
+                    f"{self.folder} has no fits/. `.parameters` and `.tests` have their summaries."
+                )
+            for name in parameters_in(table, having=kind):
                 if parameter in (None, name):
                     frames.append(
-                        pd.DataFrame(cell.levels | {"method": label} | _long(table, name))
+                        pd.DataFrame(cell.levels | {"method": label} | _long(table, name, parts))
                     )
         if not frames:
-            raise InputError("The study has no estimates of that method, parameter and cell.")
+            raise InputError(f"The study has no {kind}s of that method, parameter and cell.")
         return pd.concat(frames, ignore_index=True)
 
     def replay_command(self, row: Mapping[str, Any]) -> str:
@@ -135,9 +167,10 @@ def load_results(folder: str | Path) -> Results:
     return Results(Path(folder), StudyFolder.open(Path(folder), "study.json").study)
 
 
-def _long(table: Any, name: str) -> dict[str, Any]:
-    matrix, lengths = padded(table, name, "estimate")
+def _long(table: Any, name: str, parts: dict[str, str]) -> dict[str, Any]:
+    """`parts` has the stored part for each column."""
+    matrix, lengths = padded(table, name, parts["truth"])
     rows, indices = np.nonzero(np.arange(matrix.shape[1]) < lengths[:, None])
     columns = {column: table[column].to_numpy()[rows] for column in ("replication", "status")}
-    parts = {part: padded(table, name, part)[0][rows, indices] for part in PARTS}
-    return columns | {"parameter": name, "index": indices + 1} | parts
+    values = {key: padded(table, name, part)[0][rows, indices] for key, part in parts.items()}
+    return columns | {"parameter": name, "index": indices + 1} | values

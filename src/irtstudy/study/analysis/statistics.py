@@ -17,6 +17,14 @@ def mean(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return value, x - value[:, None]
 
 
+def weighted_mean(x: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A ratio of two sums, such as of rejections and of tests."""
+    weights = np.where(np.isnan(x), np.nan, weights)
+    relative = weights / mean(weights)[0][:, None]
+    value = mean(relative * x)[0]
+    return value, relative * (x - value[:, None])
+
+
 def absolute_mean(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     value, influence = mean(x)
     return np.abs(value), np.copysign(1, value)[:, None] * influence

@@ -1,6 +1,7 @@
 """From stored fits to the small per-fit summaries that every table and figure is made from."""
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,19 @@ import pyarrow as pa
 from irtstudy.atomic import atomic_path
 from irtstudy.errors import InputError
 from irtstudy.estimators.result import Status
-from irtstudy.study.analysis.columns import BIAS_BY_TRUTH, FITS, PARAMETERS
-from irtstudy.study.analysis.measures import Estimates, per_fit_summaries
-from irtstudy.study.store.fit_files import PARTS, diagnostics_in, padded, parameters_in, read_fits
+from irtstudy.study.analysis import statistics
+from irtstudy.study.analysis.columns import BIAS_BY_TRUTH, FITS, PARAMETERS, TESTS
+from irtstudy.study.analysis.measures import MEASURES, Estimates, per_fit_summaries
+from irtstudy.study.record import Study
+from irtstudy.study.store.fit_files import (
+    PARTS,
+    TEST_PARTS,
+    diagnostics_in,
+    padded,
+    parameters_in,
+    read_fits,
+    tests_in,
+)
 from irtstudy.study.store.layout import StudyFolder
 
 _TRUTH_BINS = 10
@@ -27,6 +38,7 @@ class Summaries:
     fits: pd.DataFrame
     parameters: pd.DataFrame
     bias_by_truth: pd.DataFrame
+    tests: pd.DataFrame
 
     @classmethod
     def read(cls, folder: Path) -> "Summaries":
@@ -48,6 +60,10 @@ class Summaries:
 
 def read_summary(folder: Path, name: str) -> pd.DataFrame:
     path = folder / "summaries" / f"{name}.parquet"
+    if name == "tests" and not path.exists():  # as in the first release's studies
+        return pd.DataFrame(
+            columns=["cell", *Study.read(folder / "study.json").factors, "method", *TESTS]
+        )
     try:
         return pd.read_parquet(path)
     except pa.ArrowException as error:
@@ -56,7 +72,7 @@ def read_summary(folder: Path, name: str) -> pd.DataFrame:
 
 def summarise(folder: StudyFolder) -> Summaries:
     study = folder.study
-    fits, parameters, biases = [], [], []
+    fits, parameters, biases, tests = [], [], [], []
     for index, cell in enumerate(study.cells):
         for label, method in study.methods.items():
             files = folder.fits(cell, method)
@@ -69,11 +85,13 @@ def summarise(folder: StudyFolder) -> Summaries:
                 parameters.append(pd.DataFrame(key | summarise_parameter(table, name)))
                 if bias := _bias_by_truth(table, name):
                     biases.append(pd.DataFrame(key | bias))
+            tests += [pd.DataFrame(key | x) for x in summarise_tests(table, study.config["level"])]
     keys = ["cell", *study.factors, "method"]
     return Summaries(
         _stack(fits, keys),
         _stack(parameters, [*keys, *PARAMETERS]),
         _stack(biases, [*keys, *BIAS_BY_TRUTH]),
+        _stack(tests, [*keys, *TESTS]),
     )
 
 
@@ -98,6 +116,29 @@ def summarise_parameter(table: pa.Table, name: str) -> dict[str, Any]:
         "status": table["status"].to_numpy()[rows],
         "length": lengths[rows],
     } | {measure: _single(values[rows]) for measure, values in numbers.items()}
+
+
+def summarise_tests(table: pa.Table, level: float) -> Iterator[dict[str, Any]]:
+    """For each test and measure: within each fit, the tests that it counts and the rejections."""
+    for name in tests_in(table):
+        (truth, lengths), (p_values, _) = (padded(table, name, part) for part in TEST_PARTS)
+        is_given = np.arange(truth.shape[1]) < lengths[:, None]
+        for label, measure in MEASURES.items():
+            if not (measure.of_tests and (is_chosen := measure.of_tests(truth) & is_given).any()):
+                continue
+            rows = is_chosen.any(axis=1)
+            counted = np.where(is_chosen, p_values, np.nan)[rows]
+            with np.errstate(invalid="ignore"):
+                mean_p = _single(statistics.mean(counted)[0])
+            yield {
+                "replication": table["replication"].to_numpy()[rows],
+                "parameter": name,
+                "status": table["status"].to_numpy()[rows],
+                "measure": label,
+                "n_tests": statistics.count(counted),
+                "n_rejected": (counted < level).sum(axis=1),
+                "mean_p": mean_p,
+            }
 
 
 def _single(values: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """performance.csv and contrasts.csv, from the per-fit summaries."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,20 +25,30 @@ class _Sample:
     parameter: str
     name: str
     measure: Measure
-    statistic: statistics.Statistic
+    statistic: Callable[..., tuple[np.ndarray, np.ndarray]]
     # Methods x replications, NaN where a fit is not usable.
     values: np.ndarray
     # The methods that have this measure, even if none of their fits is usable.
     has: np.ndarray
+    # Shaped like the values, for a statistic that takes weights.
+    weights: np.ndarray | None = None
+
+    def summarised(self, values: np.ndarray, methods: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The statistic of these values, which have a row for each of `methods`."""
+        if self.weights is None:
+            return self.statistic(values)
+        return self.statistic(values, self.weights[methods])
 
 
 def make_tables(study: Study, summaries: Summaries) -> tuple[pd.DataFrame, pd.DataFrame]:
     labels, n_total = list(study.methods), len(study.replications)
     parameter_rows = summaries.parameters.groupby("cell").indices
+    test_rows = summaries.tests.groupby("cell").indices
     performance, contrasts = [], []
     for index, fits in summaries.fits.groupby("cell"):
         parameters = summaries.parameters.iloc[parameter_rows.get(index, [])]
-        samples = [*_accuracy(study, parameters), *_diagnostics(study, fits)]
+        tests = summaries.tests.iloc[test_rows.get(index, [])]
+        samples = [*_accuracy(study, parameters), *_rates(study, tests), *_diagnostics(study, fits)]
         by_name = {(sample.parameter, sample.name): sample for sample in samples}
         levels = tuple(study.cells[index].levels.values())
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
@@ -89,6 +99,16 @@ def _accuracy(study: Study, parameters: pd.DataFrame) -> Iterator[_Sample]:
             yield _Sample(parameter, name, measure, statistic, usable, statistics.count(values) > 0)
 
 
+def _rates(study: Study, tests: pd.DataFrame) -> Iterator[_Sample]:
+    """Pooled over the tests, so that a fit counts by how many it made."""
+    for (parameter, name), rows in tests.groupby(["parameter", "measure"], sort=False):
+        places = _places(study, rows)
+        rates = (rows["n_rejected"] / rows["n_tests"]).where(rows["status"] == Status.OK)
+        values, weights = (_matrix(study, places, x) for x in (rates, rows["n_tests"]))
+        has, statistic = statistics.count(weights) > 0, statistics.weighted_mean
+        yield _Sample(parameter, name, MEASURES[name], statistic, values, has, weights)
+
+
 def _diagnostics(study: Study, fits: pd.DataFrame) -> Iterator[_Sample]:
     """Over all fits that have them: leaving out those that mixed badly would flatter a sampler."""
     places = _places(study, fits)
@@ -104,7 +124,7 @@ def _diagnostics(study: Study, fits: pd.DataFrame) -> Iterator[_Sample]:
 def _performance(sample: _Sample) -> Iterator[tuple[Any, ...]]:
     if sample.measure.in_performance and sample.has.any():
         values = sample.values[sample.has]
-        value, influence = sample.statistic(values)
+        value, influence = sample.summarised(values, sample.has)
         numbers = value, statistics.standard_error(influence), statistics.count(values)
         for method, *row in zip(np.flatnonzero(sample.has), *numbers, strict=True):
             yield method, sample.parameter, sample.name, *row
@@ -118,14 +138,16 @@ def _contrasts(
         return
     values, can_enter = sample.values, sample.has
     # As in the paper, single-stage scores are compared with the only scores that others have.
-    if sample.parameter == "theta_joint" and (theta := samples.get(("theta", sample.name))):
+    is_single_stage = sample.parameter == "theta_joint" and sample.measure.per_fit
+    if is_single_stage and (theta := samples.get(("theta", sample.name))):
         values = np.where(sample.has[:, None], values, theta.values)
         can_enter = sample.has | theta.has
     is_pair = np.outer(can_enter, can_enter) & np.logical_or.outer(sample.has, sample.has)
     first, second = np.nonzero(np.triu(is_pair, 1))
     is_unpaired = np.isnan(values[first]) | np.isnan(values[second])
     (a, influence_a), (b, influence_b) = (
-        sample.statistic(np.where(is_unpaired, np.nan, values[side])) for side in (first, second)
+        sample.summarised(np.where(is_unpaired, np.nan, values[side]), side)
+        for side in (first, second)
     )
     numbers = (
         a - b,

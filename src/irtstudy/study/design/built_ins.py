@@ -7,11 +7,12 @@ import numpy as np
 
 from irtstudy.errors import InputError
 from irtstudy.estimators.methods import check_fits, find_method
-from irtstudy.estimators.settings import Settings
+from irtstudy.estimators.settings import Dif, Settings
 from irtstudy.models.catalogue import find_model
 from irtstudy.models.irt import IrtModel
 from irtstudy.models.responses import Responses
 from irtstudy.study.dataset import DataSet
+from irtstudy.study.design.groups import declared_population
 from irtstudy.study.record import StudyMethod
 from irtstudy.validation import validate
 
@@ -30,6 +31,12 @@ class Problem(NamedTuple):
 def problem_of(method: StudyMethod, data: DataSet, folder: Path) -> Problem:
     """A built-in's task on this data set, which it must be able to fit."""
     entry, answers = find_method(method.use), data.responses
+    population = declared_population(data)
+    if population and entry.fits_factor_models:
+        raise InputError(
+            f"{method.use} cannot fit groups, and the generator gives {population.n_groups}. "
+            "Remove the method, or the groups."
+        )
     if pattern := method.settings.get("pattern") or data.given.get("pattern"):
         if not entry.fits_factor_models:
             raise InputError(
@@ -56,4 +63,20 @@ def problem_of(method: StudyMethod, data: DataSet, folder: Path) -> Problem:
             f"{method.use} fits {spec.name} to answers of {codes} "
             f"and the generator gives {strays[0]:g}."
         )
-    return Problem(responses, spec.build(responses.declared), entry.settings(**method.settings))
+    model = spec.build(responses.declared).within(population)
+    if isinstance(settings := entry.settings(**method.settings), Dif):
+        _check_dif(method.use, model, settings)
+    return Problem(responses, model, settings)
+
+
+def _check_dif(name: str, model: IrtModel, settings: Dif) -> None:
+    if model.population is None:
+        raise InputError(
+            f"{name} compares groups, and the data have only one. Use the generator irt with "
+            "n_focal, or one of your own that gives a `group`."
+        )
+    anchors = set(settings.anchors or ())
+    if (last := max(anchors, default=0)) > model.n_items:
+        raise InputError(f"anchors has item {last}, and the items run from 1 to {model.n_items}.")
+    if len(anchors) == model.n_items:
+        raise InputError(f"anchors has all {model.n_items} items. Leave out those to be tested.")

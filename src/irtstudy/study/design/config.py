@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from irtstudy.estimators.settings import Mcmc
+from irtstudy.study.record import DEFAULT_LEVEL
 
 
 def _check_name(name: str) -> str:
@@ -39,6 +40,7 @@ class Config(BaseModel):
     engine: Literal["numba", "stan"] = "numba"
     sem_engine: Literal["scipy", "semopy"] = "scipy"
     time_limit: float = Field(600, gt=0, description="seconds per fit of your own methods")
+    level: float = Field(DEFAULT_LEVEL, gt=0, lt=1, description="a test rejects below this p-value")
     keep_draws: bool = False
     batch_size: int | None = Field(None, ge=1, description="replications per job")
 

@@ -40,6 +40,10 @@ def resolve(raw: object, folder: Path) -> Study:
     folder = folder.resolve()
     model = arguments_model(find_generator(config.generator, folder), ("rng",))
     design = respelled(config.design, model.model_fields)
+    if config.generator == "two_pl":
+        wider = arguments_model(find_generator("irt", folder), ("rng",)).model_fields
+        if keys := design.keys() & wider.keys() - model.model_fields.keys():
+            raise InputError(f"design.{min(keys)}: two_pl does not take it. Add `generator: irt`.")
     design = {key: _levels(key, value) for key, value in design.items()}
     _check_size(math.prod(map(len, design.values())), config)
     factors = [key for key in _SIZES if key in model.model_fields or key in design]
@@ -48,19 +52,18 @@ def resolve(raw: object, folder: Path) -> Study:
     if clashes := RESERVED_COLUMNS.intersection(factors):
         raise InputError(f"design.{min(clashes)}: the tables use this name. Rename the argument.")
     crossed = (dict(zip(design, row, strict=True)) for row in itertools.product(*design.values()))
-    cells = [_cell(values, factors, model, config, folder) for values in crossed]
+    # The methods are checked against a data set of each item model, length and grouping.
+    cells, trials = [], dict[tuple[Any, int, bool], DataSet]()
+    for values in crossed:
+        cell, trial = _cell(values, factors, model, config, folder)
+        cells.append(cell)
+        item_model = cell.arguments.get("model") if config.generator == "irt" else None
+        trials.setdefault((item_model, cell.shape[1], "group" in trial.given), trial)
     _check_distinct(cells)
     _give_each_factor_one_type(cells)
-    # A data set of each item model in the design.
-    kinds = {
-        cell.arguments.get("model") if config.generator == "irt" else None: cell
-        for cell in cells[::-1]
+    methods = {
+        label: _method(label, config, folder, [*trials.values()]) for label in config.methods
     }
-    trials = [
-        generate(config.generator, cell.arguments, np.random.SeedSequence(0), folder)
-        for cell in reversed(kinds.values())
-    ]
-    methods = {label: _method(label, config, folder, trials) for label in config.methods}
 
     defaults = {key: [f.default] for key, f in model.model_fields.items() if not f.is_required()}
     resolved = config.model_dump(mode="json") | {
@@ -69,9 +72,8 @@ def resolve(raw: object, folder: Path) -> Study:
     }
     own_code = [m.use for m in methods.values() if not m.is_built_in]
     own_code += [] if config.generator in GENERATORS else [config.generator]
-    own_code += _own_models(
-        [*kinds, *(m.settings.get("model") for m in methods.values() if m.is_built_in)]
-    )
+    own_code += _own_models([item_model for item_model, *_ in trials])
+    own_code += _own_models([m.settings.get("model") for m in methods.values() if m.is_built_in])
     code_folder = os.path.relpath(folder, study_folder(config.name).resolve())
     study = Study(
         config=resolved,
@@ -108,7 +110,7 @@ def _check_responses(arguments: dict[str, Any]) -> None:
 
 def _cell(
     values: dict[str, Any], factors: list[str], model: type[BaseModel], config: Config, folder: Path
-) -> Cell:
+) -> tuple[Cell, DataSet]:
     with chdir(folder):
         checked = validate(model, values, "design")
     # Leaving defaults out keeps the data sets the same when a generator gains an argument.
@@ -135,9 +137,8 @@ def _cell(
     else:
         version = [source_of(config.generator, folder), named_files(arguments.values(), folder)]
     key = f"n{n_persons}-k{n_items}-{fingerprint(stream, version)}"
-    return Cell(
-        key=key, levels=levels, arguments=arguments, stream=stream, shape=(n_persons, n_items)
-    )
+    shape = n_persons, n_items
+    return Cell(key=key, levels=levels, arguments=arguments, stream=stream, shape=shape), trial
 
 
 def _own_models(names: list[Any]) -> list[str]:
@@ -177,11 +178,10 @@ def _method(label: str, config: Config, folder: Path, trials: list[DataSet]) -> 
     inherited = {key: value for key, value in shared.items() if key in model.model_fields}
     chosen = inherited | respelled(own, model.model_fields)
     # A function may require what the generator gives with each data set.
-    given = (
-        (trial.given.keys() & model.model_fields) - chosen.keys() if kind == "function" else set()
-    )
+    given = model.model_fields.keys() - chosen.keys() if kind == "function" else set()
+    given &= trial.given.keys()
     with chdir(folder):
-        checked = validate(model, chosen | {key: trial.given[key] for key in given}, place)
+        checked = validate(model, chosen | trial.arguments(given), place)
     # A function's defaults are part of its source, and need not be JSON.
     settings = checked.model_dump(mode="json", exclude=given, exclude_unset=kind == "function")
     if isinstance(checked, Settings):
@@ -190,6 +190,9 @@ def _method(label: str, config: Config, folder: Path, trials: list[DataSet]) -> 
         version = [version, named_files(settings.values(), folder), config.time_limit, REVISION]
     elif own_model := _own_models([settings.get("model")]):
         version = [version, source_of(own_model[0], folder)]
+    is_grouped = config.generator not in GENERATORS and any("group" in t.given for t in trials)
+    if is_grouped and kind in ("bayesian", "frequentist"):
+        version = [version, "groups"]  # the first release's fits of these data ignored them
     name = re.sub(r"\W", "_", Path(use).name)
     key = f"{name}-{fingerprint(use, settings, version, config.keep_draws)}"
     method = StudyMethod(key=key, kind=kind, use=use, settings=settings)

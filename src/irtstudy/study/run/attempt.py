@@ -15,8 +15,9 @@ from irtstudy.models.irt import IrtModel
 from irtstudy.study.analysis.columns import RESERVED_COLUMNS
 from irtstudy.study.dataset import DataSet
 from irtstudy.study.design.built_ins import problem_of
+from irtstudy.study.design.groups import with_focal_groups
 from irtstudy.study.record import StudyMethod
-from irtstudy.study.run.matching import true_values
+from irtstudy.study.run.matching import tested_values, true_values
 from irtstudy.study.run.thresholds import with_matched_thresholds
 from irtstudy.study.store.fit_files import FitRow
 from irtstudy.study.user_code.methods import run_function, run_stan
@@ -65,10 +66,11 @@ def to_row(outcome: Outcome, data: DataSet, replication: int) -> FitRow:
         f"own_{name}" if name in RESERVED_COLUMNS else name: value
         for name, value in fit.diagnostics.items()
     }
-    status = str(fit.status)
-    return FitRow(
-        replication, status, fit.reason, outcome.traceback, outcome.seconds, diagnostics, parameters
-    )
+    tests: dict[str, tuple[np.ndarray, ...]] = {
+        name: (tested_values(fit, data, name), p.values) for name, p in fit.tests.items()
+    }
+    texts = str(fit.status), fit.reason, outcome.traceback
+    return FitRow(replication, *texts, outcome.seconds, diagnostics, parameters, tests)
 
 
 def _run(
@@ -78,10 +80,12 @@ def _run(
         return run_function(method, data, seed, code_folder)
     if method.kind == "stan":
         return run_stan(method, data, seed, code_folder)
-    return run_method(method.use, *problem_of(method, data, code_folder), seed)
+    return with_focal_groups(run_method(method.use, *problem_of(method, data, code_folder), seed))
 
 
 def _checked(fit: Fit, data: DataSet) -> Fit:
+    if flaw := _flaw_of_tests(fit, data):
+        fit = Fit(Status.FAILED, flaw) if fit.status == Status.OK else replace(fit, tests={})
     matched = with_matched_thresholds(fit, data)
     if fit.status != Status.OK:
         return matched
@@ -94,6 +98,15 @@ def _checked(fit: Fit, data: DataSet) -> Fit:
         if not (np.isfinite(fit.estimates[name].value) | _is_absent(fit, name, truth)).all():
             return replace(matched, status=Status.FAILED, reason=f"estimate is not finite: {name}")
     return matched
+
+
+def _flaw_of_tests(fit: Fit, data: DataSet) -> str | None:
+    for name, test in fit.tests.items():
+        if len(test.values) != len(truth := tested_values(fit, data, name)):
+            return f"wrong shape: {name} has {len(test.values)} p-values, not {len(truth)}"
+        if len(strays := test.values[(test.values < 0) | (test.values > 1)]):
+            return f"p-value is not between 0 and 1: {name} has {strays[0]}"
+    return None
 
 
 def _is_absent(fit: Fit, name: str, truth: np.ndarray | None) -> np.ndarray | bool:

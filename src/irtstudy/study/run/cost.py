@@ -14,7 +14,7 @@ def fit_seconds(cell: Cell, method: StudyMethod) -> float:
     is_two_pl = (method.settings.get("model") or cell.arguments.get("model", "2pl")) == "2pl"
     if method.kind == "frequentist":
         seconds = 0.005 + 2e-8 * (n + 500) * k**2
-        seconds *= 1 if is_two_pl else 4
+        seconds *= METHODS[method.use].effort * (1 if is_two_pl else 4)
         return seconds * 10 if method.settings.get("sem_engine") == "semopy" else seconds
     settings = method.settings
     if settings.get("engine") == "numba":

@@ -32,6 +32,16 @@ def true_values(fit: Fit, data: DataSet, name: str) -> np.ndarray | None:
     return np.array([by_label.get(label, np.nan) for label in own.tolist()])
 
 
+def tested_values(fit: Fit, data: DataSet, name: str) -> np.ndarray:
+    """The truth behind a test's p-values, or NaN. One p-value for many tests that all are 0."""
+    truth, p_values = true_values(fit, data, name), fit.tests[name].values
+    if truth is None:
+        return np.full(len(p_values), np.nan)
+    if len(p_values) == 1 < len(truth):
+        return np.fmax.reduce(np.abs(truth), keepdims=True)
+    return truth
+
+
 def _with_true_factors(labels: np.ndarray, fitted: np.ndarray, true: np.ndarray) -> np.ndarray:
     """A fitted factor is the true one with which it has more than half of their items in common."""
     common = fitted.T.astype(int) @ true

@@ -1,5 +1,6 @@
 """Rerunning one fit from a study's record, and comparing it with the stored one."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -12,14 +13,14 @@ from irtstudy.errors import InputError, did_you_mean
 from irtstudy.estimators.bayes.diagnostics import effective_sample_size, split_rhat
 from irtstudy.estimators.bayes.sampling import defined
 from irtstudy.estimators.result import Fit, Status
-from irtstudy.study.analysis.summaries import read_summary, summarise_parameter
+from irtstudy.study.analysis.summaries import read_summary, summarise_parameter, summarise_tests
 from irtstudy.study.dataset import DataSet
 from irtstudy.study.record import Cell, Study, StudyMethod
 from irtstudy.study.run.attempt import Outcome, attempt, shortened, to_row
 from irtstudy.study.run.generation import generate_replication
 from irtstudy.study.run.isolation import fitter
 from irtstudy.study.store.data_files import read_data
-from irtstudy.study.store.fit_files import PARTS, parameters_in, read_fits, to_table
+from irtstudy.study.store.fit_files import PARTS, TEST_COLUMNS, parameters_in, read_fits, to_table
 from irtstudy.study.store.layout import StudyFolder
 from irtstudy.validation import spelled
 
@@ -40,7 +41,7 @@ class Agreement(StrEnum):
 @dataclass(frozen=True)
 class StoredFit:
     status: str
-    # One row a parameter, as in `Results.parameters`.
+    # A row for each parameter, and for each test and measure, whose estimate is the mean p-value.
     summary: pd.DataFrame
 
 
@@ -73,13 +74,24 @@ class Replay:
         """Every truth and estimate, with R-hat and ESS where it was sampled."""
         fit, frames = self.outcome.fit, []
         for name, parts in to_row(self.outcome, self.data, 0).parameters.items():
-            columns = {"parameter": name, "index": np.arange(len(parts[0])) + 1}
-            columns |= dict(zip(PARTS, parts, strict=True))
+            columns = _numbered(name, PARTS, parts)
             if fit.sampler and name in fit.draws:
                 columns["rhat"] = split_rhat(fit.draws[name])
                 columns["ess"] = effective_sample_size(fit.draws[name])
             frames.append(pd.DataFrame(columns))
         return pd.concat(frames) if frames else pd.DataFrame(columns=["parameter", "index", *PARTS])
+
+    def p_values(self) -> pd.DataFrame:
+        """Every p-value with its truth, of a fit that has tests."""
+        return pd.concat(
+            pd.DataFrame(_numbered(name, TEST_COLUMNS, parts))
+            for name, parts in to_row(self.outcome, self.data, 0).tests.items()
+        )
+
+
+def _numbered(name: str, columns: tuple[str, ...], parts: tuple[np.ndarray, ...]) -> dict[str, Any]:
+    places = {"parameter": name, "index": np.arange(len(parts[0])) + 1}
+    return places | dict(zip(columns, parts, strict=True))
 
 
 def find_cell(study: Study, text: str) -> Cell:
@@ -124,7 +136,7 @@ def replay(
     # Jobs have one BLAS thread, and sums round differently with more.
     with threadpool_limits(1), fitter(folder, method) as fit:
         outcome = fit(data, cell.seed(replication, method.use))
-    summary = _summary(to_table([to_row(outcome, data, replication)]))
+    summary = _summary(to_table([to_row(outcome, data, replication)]), study)
     return Replay(data, outcome, summary, _stored(folder, cell, study.methods[label], only))
 
 
@@ -135,30 +147,37 @@ def _is_level(text: str, level: Any) -> bool:
         return text.lower() == str(level).lower()
 
 
-def _summary(table: Any) -> pd.DataFrame:
+def _summary(table: Any, study: Study) -> pd.DataFrame:
     frames = [pd.DataFrame(summarise_parameter(table, name)) for name in parameters_in(table)]
-    empty = pd.DataFrame(columns=["parameter", *_COMPARED])
-    return (pd.concat(frames) if frames else empty).set_index("parameter")
+    return _joined(frames, map(pd.DataFrame, summarise_tests(table, study.config["level"])))
+
+
+def _joined(parameters: list[pd.DataFrame], tests: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    frames = [frame for frame in parameters if len(frame)] + [
+        pd.DataFrame({"parameter": [f"p-value of {name} ({measure})"], "estimate": mean_p})
+        for frame in tests
+        for name, measure, mean_p in frame[["parameter", "measure", "mean_p"]].to_numpy()
+    ]
+    table = pd.concat(frames) if frames else pd.DataFrame()
+    return table.reindex(columns=["parameter", *_COMPARED]).set_index("parameter")
 
 
 def _stored(folder: StudyFolder, cell: Cell, method: StudyMethod, only: range) -> StoredFit | None:
     """From fits/ or, in a published study, from the summaries."""
     if (table := read_fits(folder.fits(cell, method), only)) is not None:
-        return StoredFit(table["status"][0].as_py(), _summary(table))
+        return StoredFit(table["status"][0].as_py(), _summary(table, folder.study))
     if not (folder.path / "study.json").is_file():
         return None
     finished = Study.read(folder.path / "study.json")
     cells = [index for index, other in enumerate(finished.cells) if other.key == cell.key]
     labels = [label for label, other in finished.methods.items() if other.key == method.key]
-    fits, parameters = (
+    fits, parameters, tests = (
         rows[rows["cell"].isin(cells) & rows["method"].isin(labels[:1])].query(
             f"replication == {only.start}"
         )
-        for rows in (read_summary(folder.path, name) for name in ("fits", "parameters"))
+        for rows in (read_summary(folder.path, name) for name in ("fits", "parameters", "tests"))
     )
-    return (
-        StoredFit(fits["status"].iloc[0], parameters.set_index("parameter")) if len(fits) else None
-    )
+    return StoredFit(fits["status"].iloc[0], _joined([parameters], [tests])) if len(fits) else None
 
 
 def _chains_agree(fit: Fit, new: pd.DataFrame, old: pd.DataFrame) -> bool:

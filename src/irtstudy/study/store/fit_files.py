@@ -1,13 +1,14 @@
 """Stored fits: Parquet, one row a fit.
 
 A diagnostic is a column `fit.divergences`. A parameter is five columns of lists, `alpha.truth`,
-`alpha.estimate`, `alpha.sd`, `alpha.lower` and `alpha.upper`.
+`alpha.estimate`, `alpha.sd`, `alpha.lower` and `alpha.upper`. A test is two, `dif.tested` with the
+truth and `dif.p_value`.
 """
 
 import csv
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from operator import attrgetter
 from pathlib import Path
 
@@ -20,6 +21,9 @@ from irtstudy.atomic import atomic_path
 from irtstudy.study.store.layout import Batches, damaged
 
 PARTS = ("truth", "estimate", "sd", "lower", "upper")
+TEST_PARTS = ("tested", "p_value")
+# Those, as tables name them. In a file, an estimate of the same name has its own `truth`.
+TEST_COLUMNS = ("truth", "p_value")
 _TEXTS = ("status", "reason", "traceback")
 
 
@@ -33,6 +37,8 @@ class FitRow:
     diagnostics: dict[str, float]
     # By parameter, one array for each of PARTS.
     parameters: dict[str, tuple[np.ndarray, ...]]
+    # Likewise for TEST_PARTS.
+    tests: dict[str, tuple[np.ndarray, ...]] = field(default_factory=dict)
 
 
 def to_table(rows: Sequence[FitRow]) -> pa.Table:
@@ -41,14 +47,22 @@ def to_table(rows: Sequence[FitRow]) -> pa.Table:
     columns["seconds"] = _numbers([row.seconds for row in rows])
     for name in sorted({name for row in rows for name in row.diagnostics}):
         columns[f"fit.{name}"] = _numbers([row.diagnostics.get(name, np.nan) for row in rows])
-    absent = (np.empty(0),) * len(PARTS)
-    for name in sorted({name for row in rows for name in row.parameters}):
-        for index, part in enumerate(PARTS):
-            arrays = [row.parameters.get(name, absent)[index] for row in rows]
+    columns |= _lists([row.parameters for row in rows], PARTS)
+    columns |= _lists([row.tests for row in rows], TEST_PARTS)
+    return pa.Table.from_arrays(list(columns.values()), names=list(columns))
+
+
+def _lists(
+    rows: list[dict[str, tuple[np.ndarray, ...]]], parts: tuple[str, ...]
+) -> dict[str, pa.Array]:
+    columns, absent = {}, (np.empty(0),) * len(parts)
+    for name in sorted({name for row in rows for name in row}):
+        for index, part in enumerate(parts):
+            arrays = [row.get(name, absent)[index] for row in rows]
             values = _numbers(np.concatenate(arrays))
             offsets = _numbers(np.cumsum([0, *map(len, arrays)]), np.int32)
             columns[f"{name}.{part}"] = pa.ListArray.from_arrays(offsets, values)
-    return pa.Table.from_arrays(list(columns.values()), names=list(columns))
+    return columns
 
 
 def write_fits(rows: Sequence[FitRow], path: Path) -> None:
@@ -80,9 +94,13 @@ def diagnostics_in(table: pa.Table) -> dict[str, np.ndarray]:
     return {name: values for name, values in columns.items() if not np.isnan(values).all()}
 
 
-def parameters_in(table: pa.Table) -> list[str]:
+def parameters_in(table: pa.Table, having: str = "estimate") -> list[str]:
     pairs = (name.partition(".") for name in table.column_names)
-    return sorted(name for name, _, part in pairs if part == "estimate" and name != "fit")
+    return sorted(name for name, _, part in pairs if part == having and name != "fit")
+
+
+def tests_in(table: pa.Table) -> list[str]:
+    return parameters_in(table, having="p_value")
 
 
 def padded(table: pa.Table, parameter: str, part: str) -> tuple[np.ndarray, np.ndarray]:

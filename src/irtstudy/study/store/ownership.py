@@ -9,7 +9,7 @@ from irtstudy.own_files import PAGE, has_columns, has_text
 from irtstudy.study.record import Study
 from irtstudy.study.store.layout import StudyFolder
 
-SUMMARIES = [f"summaries/{name}.parquet" for name in ("fits", "parameters", "bias_by_truth")]
+SUMMARIES = [f"summaries/{n}.parquet" for n in ("fits", "parameters", "bias_by_truth", "tests")]
 RESULT_FILES = {
     "study.json": has_text(rb'"format_version"', rb'"config"'),
     **dict.fromkeys(SUMMARIES, has_text(rb"\APAR1", rb'"name": "cell"')),

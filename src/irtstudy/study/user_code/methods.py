@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import Field
 
 from irtstudy.estimators.bayes.summary import summarise
-from irtstudy.estimators.result import Estimate, Fit, Runtime, Status
+from irtstudy.estimators.result import Estimate, Fit, PValues, Runtime, Status
 from irtstudy.estimators.settings import Mcmc
 from irtstudy.functions import arguments_model, load_function
 from irtstudy.models.irt import two_pl_model
@@ -42,9 +42,8 @@ def run_function(
 ) -> Fit:
     function = load_function(method.use, folder)
     model = arguments_model(function, ("responses", "rng"))
-    given = {key: value for key, value in data.given.items() if key in model.model_fields}
     with chdir(folder):
-        settings = dict(model(**given | method.settings))
+        settings = dict(model(**data.arguments(model.model_fields) | method.settings))
         result = function(data.responses.copy(), np.random.default_rng(seed), **settings)
     return with_scores(_as_fit(result), data)
 
@@ -72,18 +71,31 @@ def _as_fit(result: Any) -> Fit:
         result = Fit(Status.OK, estimates=dict(result))
     if not isinstance(result, Fit):
         raise TypeError(f"a method returns a dict of estimates or a Fit, not {type(result)}")
-    if result.status == Status.OK and not result.estimates:
+    if result.status == Status.OK and not (result.estimates or result.tests):
         raise ValueError("the method returned no estimates")
-    for name in (*result.estimates, *result.diagnostics):
+    tests = {name: x for name, x in result.estimates.items() if isinstance(x, PValues)}
+    estimates = {name: x for name, x in result.estimates.items() if name not in tests}
+    for name in (*result.estimates, *result.tests, *result.diagnostics):
         if not str(name).isidentifier() or name == "fit":
-            raise ValueError(f"{name!r} cannot name a parameter or diagnostic")
+            raise ValueError(f"{name!r} cannot name a parameter, test or diagnostic")
     return replace(
         result,
         status=Status(result.status),
         reason=str(result.reason),
-        estimates={name: _as_estimate(name, value) for name, value in result.estimates.items()},
+        estimates={name: _as_estimate(name, value) for name, value in estimates.items()},
+        tests={name: _as_p_values(name, x) for name, x in (tests | result.tests).items()},
         diagnostics={name: float(value) for name, value in result.diagnostics.items()},
     )
+
+
+def _as_p_values(name: str, given: Any) -> PValues:
+    try:
+        values = np.asarray(given.values if isinstance(given, PValues) else given, dtype=float)
+    except (TypeError, ValueError):
+        raise ValueError(f"the p-values of {name} are not an array of numbers") from None
+    if not values.size:
+        raise ValueError(f"{name} has no p-values. NaN stands for a test that was not made")
+    return PValues(values.ravel())
 
 
 def _as_estimate(name: str, given: Any) -> Estimate:

@@ -6,11 +6,11 @@ from irtstudy.estimators.marginal.scoring import person_scores
 from irtstudy.estimators.result import Fit
 from irtstudy.models.irt import two_pl_model
 from irtstudy.models.responses import Responses
-from irtstudy.study.dataset import DataSet
+from irtstudy.study.dataset import FOCAL_NAMES, DataSet
 
 _ITEM_PARAMETERS = {"alpha", "beta", "intercept", "intercepts"}
 _QUALIFIERS = {"mu", "tau", "sigma", "rho", "mean", "sd", "se", "var", "log", "raw", "z"}
-_PREDICTIONS = {"log_lik", "y_rep"}
+_OTHERS = {"log_lik", "y_rep", *FOCAL_NAMES}
 
 
 def with_scores(fit: Fit, data: DataSet) -> Fit:
@@ -43,4 +43,4 @@ def _is_two_pl(fit: Fit, n_items: int) -> bool:
 def _names_part_of_two_pl(name: str) -> bool:
     words = name.split("_")
     subjects = set(words) - _QUALIFIERS
-    return words[0] == "theta" or name in _PREDICTIONS or set() < subjects <= _ITEM_PARAMETERS
+    return words[0] == "theta" or name in _OTHERS or set() < subjects <= _ITEM_PARAMETERS
