@@ -127,6 +127,13 @@ FIGURES = {
         "Bias and RMSE of the two-stage scores θ, which take the item estimates as known, across "
         f"the persons of a replication and then averaged. {_USABLE}",
     ),
+    "tests": StudyFigure(
+        rejections,
+        "Type I error and power",
+        "The share of unadjusted p-values below the study's level, which the grey line marks. It "
+        "is the type I error where the true value is 0, the power where it is not, and a "
+        f"rejection rate where the generator gives none. {_USABLE}",
+    ),
     "accuracy": StudyFigure(
         lambda results: accuracy(results, other_parameters(results)),
         "Accuracy",
@@ -148,13 +155,6 @@ FIGURES = {
         "Coverage of 95% intervals for trait scores",
         "Two-stage scores θ ignore the error in the item estimates. Single-stage scores come from "
         f"the joint posterior, and imputed ones average over draws of the items. {_USABLE}",
-    ),
-    "tests": StudyFigure(
-        rejections,
-        "Type I error and power",
-        "The share of unadjusted p-values below the study's level, which the grey line marks. It "
-        "is the type I error where the true value is 0, the power where it is not, and a "
-        f"rejection rate where the generator gives none. {_USABLE}",
     ),
     "error_by_pairs": StudyFigure(
         lambda results: error_by_cost(results, "pairs_evaluated", "Pairs evaluated"),
