@@ -37,6 +37,7 @@ validate: install
 	"$(BIN)/python" -m validation.sbc
 	"$(BIN)/python" -m validation.engines
 	"$(BIN)/python" -m validation.score_coverage
+	"$(BIN)/python" -m validation.booklets
 	"$(BIN)/python" -m validation.recovery
 	"$(BIN)/python" -m validation.recovery_models
 	"$(BIN)/irtstudy" install peers

@@ -21,44 +21,69 @@ def exposure(responses: np.ndarray) -> np.ndarray:
     return (logs - logs.mean()) / max(logs.std(), 0.5)
 
 
-def is_adaptive(responses: np.ndarray) -> bool:
-    """Whether the items that persons got follow how well they answered."""
-    _, correlation, z = _axis(_sample(responses))
+def is_adaptive(responses: np.ndarray, group: np.ndarray | None = None) -> bool:
+    """Whether the items that persons got follow how well they answered, within any groups."""
+    rows: slice | np.ndarray = slice(None)
+    if len(responses) > _MOST_PERSONS:
+        rows = np.random.default_rng(0).choice(len(responses), _MOST_PERSONS, replace=False)
+    _, correlation, z = _axis(responses[rows], None if group is None else group[rows])
     return bool(correlation > NOTABLE_CORRELATION and z > 3)
 
 
-def _sample(responses: np.ndarray) -> np.ndarray:
-    if len(responses) <= _MOST_PERSONS:
-        return responses
-    return responses[np.random.default_rng(0).choice(len(responses), _MOST_PERSONS, replace=False)]
+def members(group: np.ndarray) -> list[np.ndarray]:
+    """The rows of each group that has any."""
+    order = group.argsort(kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(group[order])) + 1)
 
 
-def asked_and_deviations(responses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def asked_and_deviations(
+    responses: np.ndarray, dtype: type = float
+) -> tuple[np.ndarray, np.ndarray]:
     """1 where asked, and there the answer less its item's mean. Both are 0 elsewhere."""
-    asked = ~np.isnan(responses)
-    answers = np.where(asked, responses, 0).astype(float)
-    return asked * 1.0, asked * (answers - answers.sum(axis=0) / asked.sum(axis=0).clip(1))
+    asked: np.ndarray = (~np.isnan(responses)).astype(dtype)
+    deviations = np.fmax(responses, 0, dtype=dtype)
+    deviations += np.fmin(responses, 0)  # with no branches, this is faster than np.where
+    deviations -= deviations.sum(axis=0) / asked.sum(axis=0).clip(1)
+    deviations *= asked
+    return asked, deviations
 
 
-def _axis(responses: np.ndarray) -> tuple[np.ndarray, float, float]:
+def _axis(
+    responses: np.ndarray, group: np.ndarray | None = None
+) -> tuple[np.ndarray, float, float]:
     """The items' places; the correlation of persons' places with their success; its z."""
     unplaced = np.zeros(responses.shape[1]), 0.0, 0.0
     if not np.isnan(responses).any():
         return unplaced
-    asked, deviations = asked_and_deviations(responses[~np.isnan(responses).all(axis=1)])
-    by_person, by_item = asked.sum(axis=1), asked.sum(axis=0).clip(1)
-    scaled = asked / np.sqrt(by_person)[:, None] / np.sqrt(by_item)
-    trivial = np.sqrt(asked.sum(axis=0) / asked.sum())
-    values, vectors = np.linalg.eigh(scaled.T @ scaled - np.outer(trivial, trivial))
+    has_answers = ~np.isnan(responses).all(axis=1)
+    responses = responses[has_answers]
+    parts = [responses] if group is None else [responses[x] for x in members(group[has_answers])]
+    blocks = list(map(asked_and_deviations, parts))
+    counts = np.array([asked.sum(axis=0) for asked, _ in blocks])
+    by_item = counts.sum(axis=0).clip(1)
+    scaled = np.concatenate([asked / np.sqrt(asked.sum(axis=1))[:, None] for asked, _ in blocks])
+    scaled /= np.sqrt(by_item)
+    # The axes that only tell the groups apart, or without groups nobody.
+    trivial = np.sqrt(counts / counts.sum(axis=1, keepdims=True) * (counts / by_item))
+    values, vectors = np.linalg.eigh(scaled.T @ scaled - trivial.T @ trivial)
     places = vectors[:, -1] / np.sqrt(by_item)
-    # The items that most persons got come early in the test, where an answer decides the most.
-    deviations *= by_item**2
-    success = deviations.sum(axis=1)
-    if values[-1] < 1e-9 or not success.any():
+    shares, spreads = zip(*(_covariance(*block, places) for block in blocks), strict=True)
+    if values[-1] < 1e-9 or not sum(spreads):
         return unplaced
-    reached = asked @ places / by_person
-    correlation = np.corrcoef(reached, success)[0, 1]
-    shares = reached * success - deviations @ (reached @ asked / by_item)  # of their covariance
-    z = abs(shares.mean()) / (shares.std() + 1e-12) * np.sqrt(len(shares))
+    each = np.concatenate(shares)
+    correlation = each.sum() / sum(spreads)
+    z = abs(each.mean()) / (each.std() + 1e-12) * np.sqrt(len(each))
     places = (places - places.mean()) / places.std()
     return np.copysign(1, correlation) * places, abs(correlation), z
+
+
+def _covariance(
+    asked: np.ndarray, deviations: np.ndarray, places: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """Each person's share in the covariance of place and success, and the most they can sum to."""
+    by_item = asked.sum(axis=0).clip(1)
+    # The items that most persons got come early in the test, where an answer decides the most.
+    deviations = deviations * (by_item / len(asked)) ** 2
+    success, reached = deviations.sum(axis=1), asked @ places / asked.sum(axis=1)
+    shares = reached * success - deviations @ (reached @ asked / by_item)
+    return shares, len(asked) * reached.std() * success.std()
