@@ -12,6 +12,7 @@ _HOMES = {
     "Parameter": "irtstudy.models.items.own",
     "Status": "irtstudy.estimators.result",
     "calibrate": "irtstudy.calibration.calibrate",
+    "dif": "irtstudy.dif_analysis.dif",
     "factor": "irtstudy.factor_analysis.factor",
     "load_results": "irtstudy.study.analysis.results",
     "read_responses": "irtstudy.reading.reader",

@@ -9,7 +9,8 @@ from numbers import Integral
 # The options that are keywords in Python too, each with the value that may follow it.
 _OPTION = re.compile(
     r"--(id|items|missing|key|categories|long|columns|sheet|encoding|method|engine|chains|warmup"
-    r"|model|guessing-mean|guessing-sd|iterations|thin|factors|plausible-values|force)"
+    r"|model|guessing-mean|guessing-sd|iterations|thin|factors|plausible-values|force"
+    r"|group|reference|covariates|anchors?)"
     r"(?![\w-])(?:[ =]('[^']*'|-?\d+|mml|graded|gpcm))?"
 )
 

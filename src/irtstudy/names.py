@@ -68,5 +68,9 @@ def as_ranges(places: list[int], names: Sequence[str]) -> str:
 
 def are_in_natural_order(names: Sequence[str]) -> bool:
     """As q1, q2 and q10 are."""
-    keys = [re.sub(r"\d+", lambda digits: digits[0].zfill(20), folded(name)) for name in names]
+    keys = list(map(natural_key, names))
     return keys == sorted(keys)
+
+
+def natural_key(name: str) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), folded(name))

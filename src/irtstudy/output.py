@@ -1,7 +1,7 @@
 """Writing results: CSV that is safe in a spreadsheet, and strict JSON."""
 
 import codecs
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +16,17 @@ from irtstudy.atomic import atomic_path
 _FORMULA = r"(?s)^(\s*[=+\-@].*[\pL\pN(].*)$"  # lavaan's operator =~ alone is harmless
 
 
-def write_csv(frame: pd.DataFrame, path: Path, formats: Mapping[str, str] | None = None) -> None:
+def write_csv(
+    frame: pd.DataFrame,
+    path: Path,
+    formats: Mapping[str, str] | None = None,
+    unrounded: Collection[str] = (),
+) -> None:
     """Text that a spreadsheet would run gets an apostrophe first.
 
-    Numbers have six decimals. `formats` is for tables that programs read: numbers are printed in
-    their column's format or else in full, with no byte-order mark and no needless quotes.
+    Numbers have six decimals, except in the columns `unrounded`. `formats` is for tables that
+    programs read: numbers are printed in their column's format or else in full, with no byte-order
+    mark and no needless quotes.
     """
     names = spreadsheet_text(pa.array(map(str, frame.columns)))
     columns, texts = [], [names]
@@ -28,7 +34,8 @@ def write_csv(frame: pd.DataFrame, path: Path, formats: Mapping[str, str] | None
         if values.dtype.kind not in "biuf":
             texts.append(column := spreadsheet_text(pa.array(values.astype("str"))))
         elif formats is None:
-            column = pa.array(values.round(6) if values.dtype.kind == "f" else values)
+            is_rounded = values.dtype.kind == "f" and name not in unrounded
+            column = pa.array(values.round(6) if is_rounded else values)
         else:
             printed = values.astype(object).map(formats.get(name, "{}").format, na_action="ignore")
             column = pa.array(printed.astype("str"))

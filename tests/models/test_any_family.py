@@ -9,7 +9,7 @@ from scipy.optimize import approx_fprime
 from scipy.special import log_expit, log_ndtr, log_softmax, logsumexp, softmax
 
 from irtstudy.calibration.checks import check_model
-from irtstudy.estimators.marginal.posterior import rest_scores
+from irtstudy.estimators.marginal.posterior import posterior_draws, rest_scores
 from irtstudy.estimators.marginal.scoring import eap_scores
 from irtstudy.estimators.methods import METHODS, run_method
 from irtstudy.estimators.settings import Marginal
@@ -119,20 +119,27 @@ def test_mml_recovers_what_was_simulated():
     assert np.nanmax(sds) < 0.06
 
 
-@pytest.mark.parametrize(("mean", "sd"), [(0, 1), (2, 0.3), (-1, 1.4)])
-def test_scores_equal_brute_force_integration_in_any_population(mean, sd):
-    model, prior = MIXED, Normal(np.full(200, mean), np.full(200, sd))
-    answers = simulated(200, model, prior=prior)
-    weights = softmax(slow_log_posteriors(answers, model, TRUTH, Normal(mean, sd)), axis=1)
-    scores = eap_scores(answers, model, TRUTH[:, None], prior)
+@pytest.mark.parametrize(("mean", "sd"), [(2, 0.3), (-1, 1.4)])
+def test_draws_follow_the_posterior_under_any_prior(mean, sd):
+    answers, prior = simulated(20, prior=Normal(mean, sd)), Normal(*np.c_[[mean, sd]].repeat(20, 1))
+    weights = softmax(slow_log_posteriors(answers, MIXED, TRUTH, Normal(mean, sd)), axis=1)
+    expected, variance = weights @ NODES, weights @ NODES**2 - (weights @ NODES) ** 2
+    sets = TRUTH[:, None].repeat(2000, axis=1)
+    draws = posterior_draws(answers, MIXED, sets, np.random.default_rng(0), prior)
+    assert (abs(draws.mean(axis=1) - expected) < 4 * np.sqrt(variance / 2000)).all()
+    assert np.mean(draws.var(axis=1) / variance) == pytest.approx(1, abs=0.03)
+
+
+def test_scores_equal_brute_force_integration():
+    model, answers = MIXED, simulated(200)
+    weights = softmax(slow_log_posteriors(answers, model, TRUTH), axis=1)
+    scores = eap_scores(answers, model, TRUTH[:, None])
     assert_allclose(scores.value, weights @ NODES, atol=1e-3)
     assert_allclose(scores.sd**2, weights @ NODES**2 - (weights @ NODES) ** 2, rtol=5e-3)
     without = np.where(np.arange(6) == 1, np.nan, answers)
     has_answer = ~np.isnan(answers[:, 1])
-    rest = rest_scores(answers, model, TRUTH[:, None], prior)[has_answer, 1]
-    assert_allclose(
-        rest, eap_scores(without, model, TRUTH[:, None], prior).value[has_answer], atol=2e-3
-    )
+    rest = rest_scores(answers, model, TRUTH[:, None])[has_answer, 1]
+    assert_allclose(rest, eap_scores(without, model, TRUTH[:, None]).value[has_answer], atol=2e-3)
 
 
 @pytest.mark.parametrize("seed", range(4))

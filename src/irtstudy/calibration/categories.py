@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -22,6 +22,10 @@ class Scale(NamedTuple):
     codes: tuple[int, ...]
     # The lowest and highest code that the item can have.
     ends: tuple[int, int]
+
+    @classmethod
+    def of(cls, codes: range) -> Self:
+        return cls(tuple(codes), (codes[0], codes[-1]))
 
     @property
     def is_turned(self) -> bool:
@@ -82,10 +86,13 @@ def points(answers: np.ndarray, scales: Sequence[Scale]) -> np.ndarray:
     return np.nansum(np.abs(answers - zeros), axis=1).astype(np.int32)
 
 
-def with_turns(categories: np.ndarray, scales: Sequence[Scale]) -> list[Scale]:
+def with_turns(
+    categories: np.ndarray, scales: Sequence[Scale], is_settled: np.ndarray
+) -> list[Scale]:
     """Turn round each item of more than two categories that clearly runs against the others.
 
-    The scale points the way of most items or, where they are evenly split, of the first.
+    The scale points the way of most items or, where they are evenly split, of the first. Items
+    whose direction is settled stay as they are, and the scale points their way.
     """
     asked, deviations = asked_and_deviations(categories)
     standard = deviations / np.sqrt(((deviations**2).sum(axis=0) / asked.sum(axis=0)).clip(1e-9))
@@ -99,10 +106,12 @@ def with_turns(categories: np.ndarray, scales: Sequence[Scale]) -> list[Scale]:
     votes = np.sign(z) * (np.abs(z) > -NormalDist().inv_cdf(_FALSE_TURNS / len(scales)))
     if not votes.any():
         return list(scales)
-    direction = np.sign(votes.sum()) or votes[np.flatnonzero(votes)[0]]
+    direction = (
+        np.sign(z[is_settled].sum()) or np.sign(votes.sum()) or votes[np.flatnonzero(votes)[0]]
+    )
     return [
         scale._replace(codes=scale.codes[::-1])
         if vote == -direction and len(scale.codes) > 2
         else scale
-        for scale, vote in zip(scales, votes, strict=True)
+        for scale, vote in zip(scales, votes * ~is_settled, strict=True)
     ]

@@ -53,16 +53,21 @@ def check_model(
     draws: np.ndarray,
     rng: np.random.Generator,
     replications: int = 20,
+    population_draws: np.ndarray | None = None,
 ) -> Checks:
     """`draws` of the item parameters are shaped (names, draws, items)."""
+    rows: np.ndarray | slice = slice(None)
     if responses.size > _MOST_CELLS:
-        responses = rng.choice(responses, _MOST_CELLS // responses.shape[1], replace=False)
+        rows = rng.choice(len(responses), _MOST_CELLS // responses.shape[1], replace=False)
+    responses = responses[rows]
     n_persons, n_items = responses.shape
     scores = np.ascontiguousarray(np.fmax(responses, 0), np.float32)
     answered = np.ascontiguousarray(~np.isnan(responses), np.float32)
     n_groups, is_complete = int(np.clip(answered.sum() // n_items // 50, 5, 10)), answered.all()
-    sets = model.tamed(draws[:, np.linspace(0, draws.shape[1] - 1, replications).astype(int)])
-    nodes, places = drawn_nodes(responses, model, sets, rng)
+    chosen = np.linspace(0, draws.shape[1] - 1, replications).astype(int)
+    sets = model.tamed(draws[:, chosen])
+    prior = model.prior(None if population_draws is None else population_draws[chosen], rows)
+    nodes, places = drawn_nodes(responses, model, sets, rng, prior)
     means, noises = score_moments(model.at_least(sets[:, :, None], nodes[:, None]))
     # Group after group, the persons at one node share their chances.
     rank = np.empty(places.shape, np.intp)

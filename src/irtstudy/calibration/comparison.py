@@ -13,6 +13,7 @@ _HEAVY_TAIL = 0.7
 def information_criteria(fit: Fit, n_persons: int) -> dict[str, float]:
     """For a fit by marginal ML. A prior on guessing is no part of its log likelihood."""
     size, deviance = fit.irt_model.table.n_free, -2 * fit.diagnostics["log_likelihood"]
+    size += int(population.is_free.sum()) if (population := fit.irt_model.population) else 0
     bic = deviance + size * float(np.log(n_persons))
     return {"n_parameters": size, "aic": deviance + 2 * size, "bic": bic}
 
@@ -25,10 +26,11 @@ def leave_one_person_out(responses: np.ndarray, fit: Fit) -> tuple[dict[str, flo
     from arviz_stats.base import array_stats
     from scipy.special import logsumexp
 
-    draws = fit.item_draws()
-    draws = draws[:, :: -(-draws.shape[1] // _MOST_DRAWS)]
+    draws, drawn = fit.item_draws(), fit.population_draws()
+    kept = slice(None, None, -(-draws.shape[1] // _MOST_DRAWS))
+    draws, drawn = draws[:, kept], None if drawn is None else drawn[kept]
     left_out, within, tails = np.empty((3, len(responses)))
-    for rows, log_likelihood in marginal_log_likelihoods(responses, fit.irt_model, draws):
+    for rows, log_likelihood in marginal_log_likelihoods(responses, fit.irt_model, draws, drawn):
         log_weights, tails[rows] = array_stats.psislw(log_likelihood, axis=-1)
         left_out[rows] = logsumexp(log_weights + log_likelihood, axis=1)
         within[rows] = logsumexp(log_likelihood, axis=1) - np.log(draws.shape[1])

@@ -1,9 +1,12 @@
 """Patterns of answers that give no scale or more than one, or that a method cannot take."""
 
+from itertools import compress
+
 import numpy as np
 
 from irtstudy.errors import InputError, listed
 from irtstudy.estimators.methods import find_method
+from irtstudy.models.population import Population
 from irtstudy.numerics.linkage import linked_sets, n_together
 
 FEWEST_ITEMS = 3
@@ -45,13 +48,29 @@ def check_design(
     return [f"{gap} They share a scale only if those who took them are equally able."]
 
 
-def check_method(method: str, responses: np.ndarray, names: list[str], adaptive: bool) -> None:
+def check_links(
+    population: Population, names: list[str], responses: np.ndarray, is_anchor: np.ndarray | None
+) -> None:
+    """Refuse groups whose ability cannot be told from the difficulty of their items."""
+    if apart := list(compress(names, population.unlinked(responses, is_anchor))):
+        others = "the other groups" if is_anchor is None else "the anchors"
+        raise InputError(
+            f"--group: no common item links {listed(apart, 6)} to {others}, so an abler group "
+            "cannot be told from easier items. Add items that both took, or calibrate them apart."
+        )
+
+
+def check_method(
+    method: str, responses: np.ndarray, names: list[str], adaptive: bool, has_cohorts: bool
+) -> None:
     """Refuse a method that answers missing in this way would bias."""
     entry, cause = find_method(method), ""
     if entry.suits_adaptive_tests or not np.isnan(responses).any():
         return
     if adaptive:
         cause = ADAPTIVE
+    elif entry.fits_factor_models and has_cohorts:
+        cause = "The booklets went to persons who differ in ability"
     elif entry.fits_factor_models:
         from irtstudy.estimators.ordinal.checks.conditional_items import conditional_items
         from irtstudy.estimators.ordinal.tables import PairTables, as_bytes

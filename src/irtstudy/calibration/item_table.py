@@ -76,21 +76,13 @@ def miskeyed(keying: Keying, fit: Fit) -> np.ndarray:
 def _intercepts(fit: Fit) -> dict[str, Estimate]:
     """Those of the estimates, and not their own means, so that both forms give the same curve."""
     model = fit.irt_model
-    values, draws = model.to_working(fit.item_values[:, 0]), model.to_working(fit.item_draws())
-
-    result = {}
-    for name, row in model.intercepts.items():
-        value, drawn = (
-            np.where(model.is_intercept[row], values[row], np.nan),
-            draws[row].astype(float),
-        )
-        drawn[:, ~model.is_intercept[row]] = np.nan
-        result[name] = (
-            replace(summary_of(drawn[None]), value=value)
-            if fit.draws
-            else Estimate.normal(value, np.nan * value)
-        )
-    return result
+    values, draws = (model.intercepts_of(x) for x in (fit.item_values[:, 0], fit.item_draws()))
+    return {
+        name: replace(summary_of(draws[name][None].astype(float)), value=value)
+        if fit.draws
+        else Estimate.normal(value, np.nan * value)
+        for name, value in values.items()
+    }
 
 
 def _flags(

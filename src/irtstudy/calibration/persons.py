@@ -8,16 +8,17 @@ import numpy as np
 import pandas as pd
 
 from irtstudy.calibration.categories import as_categories, points
+from irtstudy.calibration.file_population import with_population
+from irtstudy.calibration.groups.grouping import Grouping
 from irtstudy.calibration.item_table import estimate_columns
 from irtstudy.calibration.stored import StoredCalibration, load_calibration
 from irtstudy.calibration.strange_codes import refuse_other_codes
 from irtstudy.errors import InputError, check_seed, listed
-from irtstudy.estimators.marginal.posterior import posterior_draws
 from irtstudy.estimators.marginal.scoring import eap_scores
 from irtstudy.models.irt import IrtModel
 from irtstudy.names import words
 from irtstudy.reading.formats import Source
-from irtstudy.reading.reader import ResponseReader
+from irtstudy.reading.reader import ResponseReader, Words
 
 if TYPE_CHECKING:
     from irtstudy.calibration.result import Calibration
@@ -31,6 +32,8 @@ def score(
     *,
     fixed_items: bool = False,
     plausible_values: int = 0,
+    group: Any = None,
+    covariates: Words = None,
     seed: int = 0,
     **reading: Any,
 ) -> pd.DataFrame:
@@ -38,6 +41,8 @@ def score(
 
     Items are matched by name (an array's, by position). Errors include the calibration's own,
     unless `fixed_items`. `plausible_values` adds that many draws of theta, as pv1, pv2, ...
+    They come from the population that the file shows, by the column `group` and by `covariates`.
+    With any of these three, `attrs["groups"]` and `attrs["regression"]` have its tables' rows.
     Other keywords are those of `read_responses`; `attrs["summary"]` says what was read.
     """
     if not 0 <= plausible_values <= MAX_PLAUSIBLE_VALUES:
@@ -46,30 +51,32 @@ def score(
         stored = load_calibration(Path(calibration))
     else:
         stored = calibration.stored.trusted()
-    reader = _matching_reader(stored, responses, reading)
+    grouping = Grouping(group, None, covariates)
+    reader = _matching_reader(stored, responses, reading | {"facts": grouping.facts})
     model, items = (
         stored.irt_model(reader.items),
         stored.values(reader.items, imputed=not fixed_items),
     )
     check_seed(seed)
-    rng = np.random.default_rng(seed)
-    # All persons share a column's item parameters, so that their mean varies as it should.
-    chosen = np.resize(rng.permutation(items.shape[1]), plausible_values)
-    parts = []
-    scales = stored.scales(reader.items)
+    parts, kept, scales = [], [], stored.scales(reader.items)
     for ids, answers in reader.chunks():
         if stored.spec.is_ordered:
             refuse_other_codes(answers, scales, ids, reader.items)
         values = as_categories(answers, scales)
         columns = person_columns(ids, values, points(answers, scales), model, items)
-        if plausible_values:
-            draws = posterior_draws(values, model, items[:, chosen], rng)
-            columns |= {f"pv{number}": column for number, column in enumerate(draws.T, 1)}
         parts.append(pd.DataFrame(columns, copy=False))
+        kept += [values.astype(np.float16)] if plausible_values or grouping.is_given else []
     scores = pd.concat(parts, ignore_index=True)
     absent = f"\nNot in the data, so unanswered: {listed(reader.absent)}." if reader.absent else ""
     scores.attrs["summary"] = f"{reader.summary}{absent}"
-    return scores
+    if not kept:
+        return scores
+    groups = grouping.of(reader, pd.Index(scores["id"]), np.ones(len(scores), bool))
+    scores = scores if group is None else scores.assign(group=groups.labels)
+    rng = np.random.default_rng(seed)
+    return with_population(
+        scores, np.concatenate(kept), model, items, groups, plausible_values, rng
+    )
 
 
 def person_columns(

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,9 +12,18 @@ import pandas as pd
 
 from irtstudy.calibration.checks import Checks
 from irtstudy.calibration.comparison import leave_one_person_out
+from irtstudy.calibration.groups.grouping import Groups
+from irtstudy.calibration.groups.tables import (
+    GROUPS,
+    MARKS,
+    REGRESSION,
+    group_table,
+    regression_table,
+)
 from irtstudy.calibration.stored import FILE_NAME, StoredCalibration
 from irtstudy.errors import InputError
 from irtstudy.estimators.result import Fit, Status
+from irtstudy.models.population import COEFFICIENTS, MEANS, SDS
 from irtstudy.output import write_csv, write_json
 from irtstudy.output_folder import SUMMARY, OutputFolder
 from irtstudy.own_files import PAGE, has_columns, has_text
@@ -29,9 +39,10 @@ FILES = {
     FILE_NAME: has_text(rb'"alpha_draws"'),
     "items.csv": has_columns(
         r"item(,(\w+),\2_sd,\2_lower,\2_upper)+"
-        ",n_answered,proportion_right,item_rest_correlation,fit_p,fit_rmsd,flags,fit_status"
+        ",n_answered,proportion_right,item_rest_correlation,fit_p,fit_rmsd,flags(,link)?,fit_status"
     ),
-    "persons.csv": has_columns(f"{SCORE_COLUMNS},theta_fixed,theta_fixed_sd,fit_status"),
+    "persons.csv": has_columns(f"{SCORE_COLUMNS},theta_fixed,theta_fixed_sd(,group)?,fit_status"),
+    **MARKS,
     REPORT: PAGE,
     DRAWS: has_text(rb"\A\x89HDF", rb"posterior", rb"method", rb"status"),
 }
@@ -58,7 +69,9 @@ class Calibration:
     runs: list[dict[str, Any]]
     data: Summary
     stored: StoredCalibration
-    # These three cover only the scored persons and the `fitted_items`.
+    # These cover only the scored persons, and the items of these names.
+    fitted_names: list[str]
+    membership: Groups
     responses: np.ndarray
     fit: Fit
     checks: Checks
@@ -74,7 +87,31 @@ class Calibration:
     @property
     def parameterization(self) -> str:
         formulas = dict.fromkeys(block.family.formula for block in self.fit.irt_model.blocks)
-        return f"{'; '.join(formulas)}, with theta ~ N(0, 1); logistic scale, no factor 1.7"
+        return f"{'; '.join(formulas)}, with {self.scale}; logistic scale, no factor 1.7"
+
+    @property
+    def scale(self) -> str:
+        if (population := self.fit.irt_model.population) is None:
+            return "theta ~ N(0, 1)"
+        if population.is_anchored:
+            return "theta on the scale of the anchors"
+        whose = "the whole sample"
+        if population.reference is not None:
+            whose = f"the group {self.membership.names[population.reference]}"
+        return f"theta of mean 0 and SD 1 in {whose}"
+
+    @property
+    def has_population(self) -> bool:
+        """Whether groups, a regression or a link were estimated."""
+        return self.fit.irt_model.population is not None
+
+    @cached_property
+    def groups(self) -> pd.DataFrame:
+        return group_table(self.membership, self.fit.estimates)
+
+    @cached_property
+    def regression(self) -> pd.DataFrame:
+        return regression_table(self.membership, self.fit.estimates)
 
     @property
     def ok(self) -> bool:
@@ -82,7 +119,7 @@ class Calibration:
 
     @property
     def fitted_items(self) -> pd.DataFrame:
-        return self.items[self.items["fit_p"].notna()].reset_index(drop=True)
+        return self.items.set_index("item").loc[self.fitted_names].reset_index()
 
     def __repr__(self) -> str:
         size = f"{len(self.persons):,} persons x {len(self.items):,} items"
@@ -97,6 +134,8 @@ class Calibration:
             raise InputError(
                 "Leaving one person out needs a Bayesian fit. For mml, see aic and bic."
             )
+        if self.fit.irt_model.table.has_fixed:
+            raise InputError("Leaving one person out needs a calibration without --anchor.")
         summary, by_person = leave_one_person_out(self.responses, self.fit)
         return summary | {
             "by_person": pd.Series(by_person, self.persons["id"][self.persons["scored"]])
@@ -109,6 +148,7 @@ class Calibration:
         vectors = {name: ["item"] for name in self.fit.irt_model.reported_names} | {
             "theta": ["person"]
         }
+        vectors |= {MEANS: ["group"], SDS: ["group"], COEFFICIENTS: ["term"]}
         named = {{"theta_joint": "theta"}.get(k, k): x for k, x in self.fit.draws.items()}
         groups = {"posterior": {k: x if k in vectors else x[..., 0] for k, x in named.items()}}
         if self.fit.sampler:
@@ -117,6 +157,8 @@ class Calibration:
         labels = {
             "item": self.fitted_items["item"],
             "person": self.persons["id"][self.persons["scored"]],
+            "group": self.membership.names,
+            "term": [term.name for term in self.membership.terms],
         }
         coords = {name: np.array(list(map(str, values))) for name, values in labels.items()}
         tree = from_dict(groups, coords=coords, dims=vectors)
@@ -133,6 +175,10 @@ class Calibration:
         status = str(self.fit.status)
         write_csv(self.items.assign(fit_status=status), folder / "items.csv")
         write_csv(self.persons.assign(fit_status=status), folder / "persons.csv")
+        if self.has_population:
+            write_csv(self.groups.assign(fit_status=status), folder / GROUPS)
+        if self.membership.terms:
+            write_csv(self.regression.assign(fit_status=status), folder / REGRESSION)
         write_json(self.stored.with_offsets(), folder / FILE_NAME)
 
     def summary(self) -> dict[str, Any]:

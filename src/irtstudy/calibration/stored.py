@@ -66,6 +66,9 @@ class StoredItem(BaseModel):
     def scale(self) -> Scale:
         return Scale(self.codes, self.ends) if self.ends else RIGHT_OR_WRONG
 
+    def with_scale(self, scale: Scale) -> Self:
+        return self if scale == RIGHT_OR_WRONG else self.model_copy(update=scale._asdict())
+
     def numbers(self, imputed: bool) -> dict[str, Any]:
         """By parameter, its imputations or else its estimate."""
         if imputed:
@@ -85,6 +88,12 @@ class StoredItem(BaseModel):
         return self.model_copy(
             update=own | {"alpha_draws": draws["alpha"], "beta_draws": draws["beta"]}
         )
+
+    def with_draws(self, count: int) -> Self:
+        """Its draws, repeated or cut to this number."""
+        values = {name: value for name, [value] in self.numbers(imputed=False).items()}
+        draws = {name: (x * count)[:count] for name, x in self.numbers(imputed=True).items()}
+        return self.with_numbers(values, draws)
 
     def measured_offsets(self) -> tuple[float, float] | None:
         if self.alpha is None or self.beta is None:
@@ -112,6 +121,13 @@ class StoredItem(BaseModel):
         if len(set(codes) & set(range(low, high + 1))) < max(len(codes), 2):
             return "needs two or more different codes between its ends"
         return ""
+
+
+def values_of(items: list[StoredItem], names: Sequence[str], imputed: bool) -> np.ndarray:
+    """Shaped (names, imputations or 1, items), with NaN where an item lacks a parameter."""
+    numbers = [item.numbers(imputed) for item in items]
+    absent = [np.nan] * len(numbers[0]["alpha"])
+    return np.array([[item.get(name, absent) for item in numbers] for name in names]).mT
 
 
 class StoredCalibration(BaseModel):
@@ -188,10 +204,8 @@ class StoredCalibration(BaseModel):
     def values(self, names: list[str], imputed: bool, wanted: Sequence[str] = ()) -> np.ndarray:
         """The parameters of some estimated items, shaped (names, imputations or 1, items)."""
         by_name = {item.name: item for item in self.items}
-        items = [by_name[name].numbers(imputed) for name in names]
-        absent = [np.nan] * len(items[0]["alpha"])
-        wanted = wanted or self.irt_model(names).names
-        return np.array([[item.get(name, absent) for item in items] for name in wanted]).mT
+        items = [by_name[name] for name in names]
+        return values_of(items, wanted or self.irt_model(names).names, imputed)
 
     def trusted(self) -> Self:
         if self.status != Status.OK:

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 
 from irtstudy.calibration.categories import (
-    RIGHT_OR_WRONG,
     Scale,
 )
+from irtstudy.calibration.linking.bank import Bank
 from irtstudy.calibration.stored import StoredCalibration, StoredItem
+from irtstudy.estimators.marginal.scoring import IMPUTATIONS
 from irtstudy.estimators.result import Fit
 from irtstudy.models.catalogue import DEFAULT_MODEL, ItemModel
+from irtstudy.names import folded
 from irtstudy.reading.reader import ResponseReader
 
 
@@ -22,8 +24,9 @@ def to_stored(
     fit: Fit,
     scales: dict[str, Scale],
     imputations: np.ndarray,
+    bank: Bank | None,
 ) -> StoredCalibration:
-    """`scales` has the fitted items."""
+    """`scales` has the fitted items. A bank's items come first, and all are kept."""
     items = {
         name: StoredItem(name=name, key=reader.key.get(name), points=reader.points.get(name))
         for name in reader.items
@@ -36,13 +39,21 @@ def to_stored(
         own = (
             {parameter: x[place] for parameter, x in numbers.items()} for numbers in (values, draws)
         )
-        items[name] = items[name].with_numbers(*own)
-        if scale != RIGHT_OR_WRONG:
-            items[name].codes, items[name].ends = scale
+        items[name] = items[name].with_numbers(*own).with_scale(scale)
+    kept = _after(bank.items, list(items.values())) if bank else list(items.values())
     later: dict[str, Any] = {"format_version": 1}
     if spec.name != DEFAULT_MODEL:
         later = {"model": spec.name, "categories": reader.categories if spec.is_ordered else []}
         later["probes"] = spec.own.probes().ravel().tolist() if spec.own else []
     return StoredCalibration(
-        method=method, status=fit.status, reason=fit.reason, items=list(items.values()), **later
+        method=method, status=fit.status, reason=fit.reason, items=kept, **later
     )
+
+
+def _after(old: list[StoredItem], new: list[StoredItem]) -> list[StoredItem]:
+    """An old item stays as it was, unless it has new estimates."""
+    items = {folded(item.name): item.with_draws(IMPUTATIONS) for item in old}
+    for item in new:
+        if item.alpha is not None or folded(item.name) not in items:
+            items[folded(item.name)] = item
+    return list(items.values())

@@ -23,3 +23,9 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
     for name, metavar, text in reversed(_OPTIONS):
         command = click.option(name, metavar=metavar, help=text)(command)
     return command
+
+
+group_option = click.option("--group", metavar="COLUMN", help="Each person's group.")
+covariates_option = click.option(
+    "--covariates", metavar="COLUMNS", help="Regress ability on these: 'age,track'."
+)

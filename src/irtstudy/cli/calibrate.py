@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from irtstudy.cli._reading import reading_options
+from irtstudy.cli._reading import covariates_option, group_option, reading_options
 from irtstudy.errors import InputError
 
 if TYPE_CHECKING:
@@ -20,9 +20,18 @@ _MOST_FLAGS_SHOWN = 15
 @reading_options
 @click.option(
     "--model",
-    default="2pl",
-    show_default=True,
-    help="Or rasch, 3pl, graded, gpcm, pcm, two as in 3pl,gpcm, or your own module:function.",
+    help="2pl, rasch, 3pl, graded, gpcm, pcm, two as in 3pl,gpcm, or your own module:function.  "
+    "[default: the anchor's, or 2pl]",
+)
+@group_option
+@click.option(
+    "--reference", metavar="GROUP", help="It gets mean 0 and SD 1.  [default: the sample]"
+)
+@covariates_option
+@click.option(
+    "--anchor",
+    type=click.Path(exists=True, path_type=Path),
+    help="Keep the scale of this calibration, or of this table of item parameters.",
 )
 @click.option("--method", help="Any built-in method.  [default: the hierarchical prior]")
 @click.option("--engine", type=click.Choice(["numba", "stan"]), help="[default: numba]")
@@ -40,7 +49,8 @@ def calibrate(
     file: Path,
     out: Path,
     force: bool,
-    model: str,
+    model: str | None,
+    anchor: Path | None,
     method: str | None,
     loo: bool,
     seed: int,
@@ -55,24 +65,31 @@ def calibrate(
     R-hat < 1.01 and ESS > 400, unless you give --chains, --warmup, --iterations or --thin.
     """
     from irtstudy.calibration.calibrate import calibrate_frame
-    from irtstudy.calibration.limits import chosen_model, read_within_limits
+    from irtstudy.calibration.groups.grouping import Grouping
+    from irtstudy.calibration.limits import read_within_limits
+    from irtstudy.calibration.request import Request
     from irtstudy.calibration.result import DRAWS, FILES, REPORT
     from irtstudy.estimators.methods import find_method
     from irtstudy.output_folder import OutputFolder
-    from irtstudy.reading.reader import ResponseReader
 
     output = OutputFolder(out, FILES, force, omitted=() if draws else (DRAWS,))
     output.check(file)
     settings = {name: options.pop(name) for name in _SETTINGS}
-    spec, method = chosen_model(model, method, options)
+    grouping = Grouping(*map(options.pop, ("group", "reference", "covariates")))
+    request = Request.of(model, method, settings, grouping, anchor, seed, cores)
+    if anchor and out.exists() and out.samefile(anchor if anchor.is_dir() else anchor.parent):
+        raise InputError(f"{out} holds the anchor itself. Give --out a folder of its own.")
+    if loo and anchor:
+        raise InputError("--loo needs a calibration without --anchor.")
+    method = request.method
     if loo and method and not find_method(method).is_bayesian:
         raise InputError(
             f"--loo needs a Bayesian method, and {method} is none. mml gives AIC and BIC."
         )
-    reader = ResponseReader(file, ordinal=spec.is_ordered, **options)
-    frame = read_within_limits(reader, method, settings)
+    reader = request.reader(file, options)
+    frame = read_within_limits(reader, request)
     click.echo(reader.summary)
-    result = calibrate_frame(frame, reader, spec, method, settings, seed, cores, progress=True)
+    result = calibrate_frame(frame, reader, request, progress=True)
     if loo and result.fit.sampler:
         result.diagnostics.update({k: x for k, x in result.loo().items() if k != "by_person"})
 
@@ -92,6 +109,8 @@ def calibrate(
 
 
 def _describe(result: "Calibration") -> None:
+    from irtstudy.calibration.groups.tables import in_words
+
     line, found = f"Method: {result.method}.", result.diagnostics
     if found["adaptive"]:
         line = f"Taken for an adaptive test: the items asked follow the answers.\n{line}"
@@ -109,6 +128,8 @@ def _describe(result: "Calibration") -> None:
         if found["n_unreliable"]:
             line += f" It is unreliable for {found['n_unreliable']} of the persons."
     click.echo(f"{line}\nReliability: {result.reliability['empirical']:.2f}.")
+    if result.has_population:
+        click.echo(in_words(result.groups, result.regression))
     flagged = result.items[result.items["flags"] != ""]
     for name, flags in flagged[["item", "flags"]][:_MOST_FLAGS_SHOWN].itertuples(index=False):
         click.echo(f"  {name}: {flags}")

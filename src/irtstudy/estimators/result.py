@@ -94,6 +94,13 @@ class Fit:
         by_item = np.array([np.transpose(self.draws[name], (2, 0, 1)) for name in model.names])
         return by_item.reshape(*model.exists.shape, -1).swapaxes(1, 2)
 
+    def population_draws(self) -> np.ndarray | None:
+        """The values that go with `item_draws`, shaped (draws, values), if there are any."""
+        if (population := self.irt_model.population) is None:
+            return None
+        estimates = {name: estimate.value for name, estimate in self.estimates.items()}
+        return population.values_of(self.draws or estimates).reshape(-1, len(population.kinds))
+
 
 @dataclass(frozen=True)
 class Runtime:

@@ -47,12 +47,16 @@ class Mcmc(Settings):
 
 
 class OfItems(Settings):
-    model: str | None = Field(None, description="the item model; without it, the generator's")
+    model: str | None = Field(
+        default=None, description="the item model; without it, the generator's"
+    )
 
 
 class Marginal(OfItems):
-    guessing_mean: float = Field(GUESSING_PRIOR[0], description="of the prior of logit guessing")
-    guessing_sd: float = Field(GUESSING_PRIOR[1], gt=0)
+    guessing_mean: float = Field(
+        default=GUESSING_PRIOR[0], description="of the prior of logit guessing"
+    )
+    guessing_sd: float = Field(default=GUESSING_PRIOR[1], gt=0)
 
 
 class Bayesian(OfItems, Mcmc):

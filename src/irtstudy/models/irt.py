@@ -14,7 +14,7 @@ import numpy as np
 from irtstudy.models.items.family import ItemFamily
 from irtstudy.models.items.two_pl import TWO_PL
 from irtstudy.models.parameters import ParameterTable, labels
-from irtstudy.models.population import Move, Population
+from irtstudy.models.population import STANDARD, Move, Normal, Population
 
 
 class Block(NamedTuple):
@@ -53,6 +53,12 @@ class IrtModel:
 
     def within(self, population: Population | None) -> Self:
         return self if population is None else replace(self, population=population)
+
+    def prior(self, values: np.ndarray | None, rows: np.ndarray | slice = slice(None)) -> Normal:
+        """Of the thetas of these persons, under these values of the population if there is one."""
+        if self.population is None or values is None:
+            return STANDARD
+        return self.population.normal(values, rows)
 
     def fixing(self, items: np.ndarray, values: np.ndarray) -> Self:
         """The items of this mask keep these values. A slope that they share is fixed for all."""
@@ -139,6 +145,11 @@ class IrtModel:
             for family, _, rows in self.blocks
             for name, row in zip(family.intercepts, rows[1:], strict=False)
         }
+
+    def intercepts_of(self, values: np.ndarray) -> dict[str, np.ndarray]:
+        """By name, with NaN where an item lacks one."""
+        working, rows = self.to_working(values), self.intercepts.items()
+        return {name: np.where(self.is_intercept[row], working[row], np.nan) for name, row in rows}
 
     def stack(self, by_name: Mapping[str, np.ndarray]) -> np.ndarray:
         return np.array([by_name[name] for name in self.names])

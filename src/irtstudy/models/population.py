@@ -73,7 +73,7 @@ class Population:
     ) -> Self:
         centred = np.empty((len(group), 0)) if covariates is None else covariates.astype(float)
         for column in centred.T:
-            column -= (np.bincount(group, column) / np.bincount(group))[group]
+            column[:] = centred_within(group, column)
         units = np.sqrt((centred**2).mean(axis=0))
         return cls(group, centred / units, units, reference, is_anchored)
 
@@ -104,7 +104,7 @@ class Population:
     def unlinked(self, responses: np.ndarray, is_fixed: np.ndarray | None = None) -> np.ndarray:
         """For each group, whether no chain of common items ties it to the scale."""
         seen = self.n_answered(responses) > 0
-        origin = is_fixed if self.is_anchored else seen[self.sizes.argmax()]
+        origin = seen[self.sizes.argmax()] if is_fixed is None else is_fixed
         seen = np.vstack([origin, seen]).astype(np.float32)
         sets = linked_sets(seen @ seen.T)
         return sets[1:] != sets[0]
@@ -121,11 +121,11 @@ class Population:
         values[..., self.is_free] = free
         return values
 
-    def normal(self, values: np.ndarray) -> Normal:
-        """Each person's."""
+    def normal(self, values: np.ndarray, rows: np.ndarray | slice = slice(None)) -> Normal:
+        """Of each person, or of those in `rows`."""
         means, log_sds, coefficients = self.parts(values)
-        expected = means[..., self.group] + coefficients @ self.covariates.T
-        return Normal(expected, np.exp(log_sds)[..., self.group])
+        expected = means[..., self.group[rows]] + coefficients @ self.covariates[rows].T
+        return Normal(expected, np.exp(log_sds)[..., self.group[rows]])
 
     def reported(self, values: np.ndarray) -> dict[str, np.ndarray]:
         """A group's SD includes what the covariates explain. Coefficients are in their units."""
@@ -169,3 +169,7 @@ class Population:
         """Of the covariates, within each group."""
         parts = np.split(self.covariates[self.group.argsort()], self.sizes.cumsum()[:-1])
         return np.array([part.T @ part / len(part) for part in parts])
+
+
+def centred_within(group: np.ndarray, values: np.ndarray) -> np.ndarray:
+    return values - (np.bincount(group, values) / np.bincount(group))[group]

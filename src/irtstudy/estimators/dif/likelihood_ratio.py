@@ -26,6 +26,8 @@ from irtstudy.models.responses import Responses
 from irtstudy.numerics.linkage import n_together
 from irtstudy.numerics.positive_definite import inverse
 
+# Of all groups' items. Each item's test inverts a matrix of about this size.
+MAX_PARAMETERS = 3000
 # A group with fewer answers to an item keeps the others' parameters there.
 FEWEST_ANSWERS = 10
 # An item stops being an anchor where its score test has a p-value below this.
@@ -87,14 +89,14 @@ def likelihood_ratio(
         runtime.progress(1 / len(tested))
     effects[:, ~(is_compared & is_compared[population.reference])] = np.nan
 
-    own = slice(peak.free.size - population.is_free.sum(), None)
+    own = baseline.table.places[baseline.n_item_rows :]
     covariance = np.nan * precision if base.covariance is None else base.covariance
     if (np.abs(peak.free) >= baseline.bounds)[own].any():
         fault = Fault(Cause.RUNAWAY_GROUP)
     focal = [g for g in range(population.n_groups) if g != population.reference]
     return DifFit(
         Status.OK,
-        estimates=population_estimates(population, peak.free[own], covariance[own, own]),
+        estimates=population_estimates(population, peak.free[own], covariance[own[:, None], own]),
         diagnostics={"log_likelihood": height, "n_anchors": len(rows) - len(freed)},
         model=model,
         tests={"dif": PValues(chdtrc(df, statistic))},
@@ -133,7 +135,9 @@ def _purified(tied: Surface, peak: Peak, rows: dict[int, np.ndarray]) -> tuple[s
     while True:
         values, before = surface.table.expand(peak.free), len(freed)
         anchors = {item: own for item, own in rows.items() if item not in freed}
-        tests = Departures.of(surface, surface.by_row(peak.nodes, values), anchors)
+        tests = Departures.of(
+            surface, surface.by_row(peak.nodes, values), anchors, tied.priors.precision
+        )
         while len(tests.places) - 1 >= fewest:
             worst = min(tests.places, key=tests.log_p)
             if tests.log_p(worst) > np.log(_SUSPECT):

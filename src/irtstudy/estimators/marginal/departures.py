@@ -20,8 +20,16 @@ class Departures:
     places: dict[int, np.ndarray]
 
     @classmethod
-    def of(cls, surface: Surface, by_row: Expectation, rows: dict[int, np.ndarray]) -> Self:
-        """At a peak of the surface. `rows` has those that each item would free."""
+    def of(
+        cls,
+        surface: Surface,
+        by_row: Expectation,
+        rows: dict[int, np.ndarray],
+        precision: np.ndarray,
+    ) -> Self:
+        """At a peak of the surface. `rows` has those that each item would free, and `precision`
+        that of the prior which each row would then have.
+        """
         table, chosen = surface.table, np.concatenate(list(rows.values()))
         information = np.subtract(*by_row.informations(2))
         own = table.pull_back(information) + np.diag(surface.prior.precision)
@@ -29,7 +37,7 @@ class Departures:
         left = information[np.ix_(chosen, chosen)] - shared.T @ np.linalg.solve(own, shared)
         # Where the ties fit badly, the likelihood can curve the wrong way.
         values, vectors = np.linalg.eigh(left)
-        left = (vectors * np.abs(values)) @ vectors.T + np.diag(surface.priors.precision[chosen])
+        left = (vectors * np.abs(values)) @ vectors.T + np.diag(precision[chosen])
         places = np.split(np.arange(len(chosen)), np.cumsum([len(x) for x in rows.values()])[:-1])
         return cls(by_row.gradient[chosen], left, dict(zip(rows, places, strict=True)))
 
@@ -55,6 +63,10 @@ class Departures:
         return type(self)(
             self.gradient - carried @ gradient, self.information - carried @ across, places
         )
+
+    def seen_from(self, step: np.ndarray) -> Self:
+        """As they would be from a point this far away."""
+        return replace(self, gradient=self.gradient - self.information @ step)
 
     def with_error(self, covariance: np.ndarray) -> Self:
         """If the values that the items are fixed at have this error themselves."""

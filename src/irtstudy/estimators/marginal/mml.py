@@ -71,7 +71,11 @@ def _without_estimates(
     has_unused = np.count_nonzero(margins, axis=0) < model.n_categories
     fault = fault_at(Cause.CONSTANT_ITEM, is_constant & is_free)
     fault = fault or fault_at(Cause.UNUSED_CATEGORY, has_unused & is_free)
-    if model.population and model.population.unlinked(answers, ~is_free).any():
+    population = model.population
+    if (
+        population
+        and population.unlinked(answers, ~is_free if population.is_anchored else None).any()
+    ):
         return fault or Fault(Cause.NOT_IDENTIFIED)
     if fault or model.table.has_fixed:
         return fault

@@ -18,12 +18,12 @@ _SETS_AT_ONCE, _PERSONS_AT_ONCE = 25, 5000
 
 
 def posterior_moments(
-    responses: np.ndarray, model: IrtModel, values: np.ndarray, prior: Normal = STANDARD
+    responses: np.ndarray, model: IrtModel, values: np.ndarray
 ) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
     """For each block of persons: its rows, then means and variances shaped (sets, persons)."""
-    rule = _rule(model, values, prior)
+    rule = _rule(model, values)
     powers = np.stack([np.ones_like(rule.nodes), rule.nodes, rule.nodes**2])
-    for rows, density, _ in _densities(responses, model, rule, prior):
+    for rows, density, _ in _densities(responses, model, rule):
         mass, first, second = (powers @ density).astype(float).transpose(1, 0, 2)
         mean = first / mass
         yield rows, mean, np.maximum(second / mass - mean**2, FINEST_STEP**2 / 12)
@@ -73,15 +73,13 @@ def _cells(density: np.ndarray, share: np.ndarray) -> np.ndarray:
     return is_below.sum(axis=1, dtype=np.int16)
 
 
-def rest_scores(
-    responses: np.ndarray, model: IrtModel, values: np.ndarray, prior: Normal = STANDARD
-) -> np.ndarray:
+def rest_scores(responses: np.ndarray, model: IrtModel, values: np.ndarray) -> np.ndarray:
     """Persons x items: the posterior mean from all answers but that one, under a single set."""
-    rule = _rule(model, values, prior)
+    rule = _rule(model, values)
     # Dividing by an answer's probability takes it out of the posterior.
     lowest, *others = np.exp(np.minimum(-rule.log_probabilities[:, 0], 25))
     scores = np.empty(responses.shape, np.float32)
-    for rows, (density,), _ in _densities(responses, model, rule, prior):
+    for rows, (density,), _ in _densities(responses, model, rule):
         weights = np.stack([density.T, density.T * rule.nodes])
         sums = weights @ lowest
         for code, inverse in enumerate(others, 1):
@@ -91,9 +89,12 @@ def rest_scores(
 
 
 def marginal_log_likelihoods(
-    responses: np.ndarray, model: IrtModel, values: np.ndarray, prior: Normal = STANDARD
+    responses: np.ndarray, model: IrtModel, values: np.ndarray, drawn: np.ndarray | None = None
 ) -> Iterator[tuple[slice, np.ndarray]]:
-    """For each block of persons: its rows, and the log likelihoods shaped (persons, sets)."""
+    """For each block of persons: its rows, and the log likelihoods shaped (persons, sets).
+
+    `drawn` has each set's values of the model's population.
+    """
     parts = [slice(at, at + _SETS_AT_ONCE) for at in range(0, values.shape[1], _SETS_AT_ONCE)]
     for start in range(0, len(responses), _PERSONS_AT_ONCE):
         own = responses[rows := slice(start, start + _PERSONS_AT_ONCE)]
@@ -101,7 +102,12 @@ def marginal_log_likelihoods(
             rows,
             np.vstack(
                 [
-                    _log_likelihoods(own, model, values[:, sets], prior.part(sets, rows))
+                    _log_likelihoods(
+                        own,
+                        model,
+                        values[:, sets],
+                        model.prior(None if drawn is None else drawn[sets], rows),
+                    )
                     for sets in parts
                 ]
             ).T,
@@ -118,7 +124,9 @@ def _log_likelihoods(
     return result
 
 
-def _rule(model: IrtModel, values: np.ndarray, prior: Normal, refinement: int = 1) -> Quadrature:
+def _rule(
+    model: IrtModel, values: np.ndarray, prior: Normal = STANDARD, refinement: int = 1
+) -> Quadrature:
     values = model.tamed(values)
     return Quadrature(
         model, values, Grid(model, values, None, prior).nodes(refinement).astype(np.float32)
@@ -126,7 +134,7 @@ def _rule(model: IrtModel, values: np.ndarray, prior: Normal, refinement: int = 
 
 
 def _densities(
-    responses: np.ndarray, model: IrtModel, rule: Quadrature, prior: Normal
+    responses: np.ndarray, model: IrtModel, rule: Quadrature, prior: Normal = STANDARD
 ) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
     """By block of persons: densities (sets, nodes, persons) over their peaks, and log peaks."""
     _, sets, n_nodes, n_items = rule.log_probabilities.shape

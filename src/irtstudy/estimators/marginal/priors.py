@@ -30,6 +30,10 @@ def population_prior(model: IrtModel, is_for_all: bool = False) -> Prior:
     """By the population's values: the Bayesian methods' prior, for small groups or for all."""
     if (population := model.population) is None:
         return Prior(np.zeros(0), np.zeros(0))
-    is_small = np.r_[np.tile(population.sizes < SMALL_GROUP, 2), 0 * population.units] > 0
     precision = np.array(PRIOR_SDS)[population.kinds] ** -2
-    return Prior(0 * precision, precision * (is_small | is_for_all))
+    is_small = np.tile(population.sizes < SMALL_GROUP, 2)
+    # A term that marks one person in m has a kurtosis of about m, and is a small group's mean.
+    kurtosis = (population.covariates**4).mean(axis=0)
+    is_rare = len(population.group) < SMALL_GROUP * kurtosis
+    precision[population.kinds == 2] = kurtosis * precision[0]
+    return Prior(0 * precision, precision * (np.append(is_small, is_rare) | is_for_all))

@@ -8,22 +8,19 @@ import numpy as np
 from irtstudy.estimators.marginal.posterior import posterior_moments
 from irtstudy.estimators.result import Estimate, Fit
 from irtstudy.models.irt import IrtModel
-from irtstudy.models.population import STANDARD, Normal
 
 IMPUTATIONS = 20
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
-def eap_scores(
-    responses: np.ndarray, model: IrtModel, values: np.ndarray, prior: Normal = STANDARD
-) -> Estimate:
+def eap_scores(responses: np.ndarray, model: IrtModel, values: np.ndarray) -> Estimate:
     """Posterior means and SDs. One set is taken as known; several are pooled by Rubin's rules.
 
     Rubin's further between / m is for the chance error of the mean of m imputations, which
     `choose_imputations` has removed.
     """
     score, variance = np.empty((2, len(responses)))
-    for rows, means, within in posterior_moments(responses, model, values, prior):
+    for rows, means, within in posterior_moments(responses, model, values):
         score[rows] = means.mean(axis=0)
         between = means.var(axis=0, ddof=1) if len(means) > 1 else 0
         variance[rows] = within.mean(axis=0) + between

@@ -15,7 +15,6 @@ from irtstudy.estimators.marginal.two_pl_expectation import two_pl_expectation
 from irtstudy.models.derivatives import jacobian
 from irtstudy.models.irt import IrtModel
 from irtstudy.models.parameters import ParameterTable, labels
-from irtstudy.models.population import STANDARD, Normal
 
 # An item this steep is all but a step function, and its slope has no estimate.
 LARGEST_SLOPE = 10.0
@@ -48,7 +47,13 @@ class Surface:
     priors: Prior
 
     @classmethod
-    def of(cls, model: IrtModel, patterns: list[Patterns], items: Prior, population: Prior) -> Self:
+    def of(
+        cls,
+        model: IrtModel,
+        patterns: list[Patterns],
+        items: Prior,
+        population: Prior,
+    ) -> Self:
         """With the groups' items tied. The priors are by the model's rows, and by the values."""
         copies, is_free = len(patterns) * bool(model.table.n_free), np.zeros(0, bool)
         table = model.table if copies == 1 else model.table.for_groups(copies)
@@ -94,9 +99,7 @@ class Surface:
     def grids(self, free: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The nodes to climb on from here, and those that are needed here."""
         model, rows = self.model, self.table.expand(free)
-        prior: Normal = STANDARD
-        if model.population:
-            prior = model.population.normal(self.population_values(rows))
+        prior = model.prior(self.population_values(rows))
         values = model.tamed(model.from_working(self.working(rows)))
         grid = Grid(model, values, np.hstack([part.booklets for part in self.patterns]), prior)
         # One item far steeper than the rest puts an edge in the posterior, narrower than its SD.

@@ -24,6 +24,7 @@ def write_calibration_report(result: Calibration, path: Path) -> None:
     names, checks = result.fitted_items["item"], result.checks
     pairs = [(names[i], names[j], checks.q3[i, j]) for i, j in checks.dependent_pairs()]
     columns = _item_columns(result.fit.irt_model)
+    columns |= {"link": "link"} if "link" in result.items else {}
     with warnings.catch_warnings():
         # The page's own text shows names in any script; a figure's font has only some.
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")

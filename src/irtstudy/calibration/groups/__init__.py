@@ -1,0 +1,1 @@
+"""Who belongs to which group, and what else is known of each person."""

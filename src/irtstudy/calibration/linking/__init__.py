@@ -1,0 +1,1 @@
+"""Calibrating new items and persons on the scale of known items."""

@@ -1,0 +1,1 @@
+"""Testing one real data set for differential item functioning."""
