@@ -9,6 +9,7 @@ _HOMES = {
     "Estimate": "irtstudy.estimators.result",
     "Fit": "irtstudy.estimators.result",
     "InputError": "irtstudy.errors",
+    "PValues": "irtstudy.estimators.result",
     "Parameter": "irtstudy.models.items.own",
     "Status": "irtstudy.estimators.result",
     "calibrate": "irtstudy.calibration.calibrate",

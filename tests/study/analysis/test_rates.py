@@ -20,8 +20,7 @@ from tests.studies import planned, run_here
 CODE = """
 import numpy as np
 from scipy.special import ndtr, ndtri
-from irtstudy import DataSet, Fit, Status
-from irtstudy.estimators.result import PValues
+from irtstudy import DataSet, Fit, PValues, Status
 
 def normal(rng):
     shift = np.array([0, 0, 0, 0, 2, -2])
