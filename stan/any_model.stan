@@ -20,7 +20,8 @@ data {
   real<lower=0> scale;
   int<lower=0> n_shifts;
   array[n_shifts, 2] int<lower=1> shifted;  // the group and the item
-  vector[2] warp;                           // the sparse prior's scale and bend
+  vector<lower=0>[n_shifts] shift_scale;
+  vector<lower=0>[n_shifts] shift_bend;
 }
 transformed data {
   #include include/free_places.stan
@@ -53,7 +54,7 @@ transformed parameters {
   vector[n_betas] beta_mean;
   vector[n_items] alpha;
   vector[n_items] beta;
-  vector[n_shifts] shift = warp[1] * sinh(warp[2] * u_shift);
+  vector[n_shifts] shift = shift_scale .* sinh(shift_bend .* u_shift);
   #include include/pool_values.stan
   if (is_separated) L = diag_pre_multiply(spread, L_Omega[1]);
   if (is_wishart) L = cholesky_decompose(Sigma[1]);

@@ -66,9 +66,10 @@ def random_items(rng, name, n_items):
     return model, np.where(model.exists, model.stack(values), np.nan)
 
 
-def answers_to(rng, model, values, theta):
-    """`theta` is persons x 1, or persons x items."""
-    return Responses(draw_answers(model.at_least(values[:, None], theta), rng), model.n_categories)
+def answers_to(rng, model, values, theta, shifts=0):
+    """`theta` is persons x 1, and `shifts` of the locations are persons x items."""
+    own = values[:, None] + model.is_intercept[:, None] * shifts
+    return Responses(draw_answers(model.at_least(own, theta), rng), model.n_categories)
 
 
 def density_and_gradient(model, point):

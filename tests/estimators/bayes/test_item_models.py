@@ -131,7 +131,8 @@ def test_so_do_those_with_a_population_and_fixed_items(name, method, n_groups, n
 @pytest.mark.parametrize("name", ["2pl", "3pl,gpcm", "rasch,graded"])
 def test_so_do_those_with_shifted_locations(name):
     rng = np.random.default_rng(0)
-    shifted = Shifted(rng.random((3, 9)) < 0.7, 0.1, 1.5)
+    mask = rng.random((3, 9)) < 0.7
+    shifted = Shifted(mask, rng.uniform(0.05, 0.3, mask.sum()), rng.uniform(1, 2, mask.sum()))
     assert_equals_any_model("partial_cauchy", *problem(name, rng, n_groups=3), rng, shifted)
 
 

@@ -197,9 +197,11 @@ def trial_weights(
 def start_chain(model: Posterior, mcmc: Mcmc, rng: np.random.Generator, kernels: Sampler) -> Chain:
     """As Stan does: uniform on (-2, 2), with 100 tries for a finite density and gradient."""
     chain = new_chain(model.free, mcmc.warmup, mcmc.iterations, mcmc.thin, mcmc.adapt_delta)
-    work = chain.work
+    # From so wide a start, a large sample's chain may run off to flat items and crawl back.
+    # Models with a population are not bound to Stan's choice.
+    work, reach = chain.work, 0.5 if model.population else 2
     for _ in range(100):
-        work.positions[0, work.free] = rng.uniform(-2, 2, len(work.free))
+        work.positions[0, work.free] = rng.uniform(-reach, reach, len(work.free))
         work.log_densities[0] = kernels.evaluate(model, work.positions[0], work.gradients[0])
         if np.isfinite(work.log_densities[0]) and np.isfinite(work.gradients[0]).all():
             return chain

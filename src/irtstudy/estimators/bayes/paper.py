@@ -64,8 +64,9 @@ def any_model_data(
     sds = {} if is_pooled else {"mu_alpha_sd": data["log_alpha_sd"], "mu_beta_sd": data["beta_sd"]}
     own: dict[str, object] = {"shares_slope": model.shares_slope.astype(int)}
     own |= {f"{name}_weight": weights[name] for name in ("alpha", "beta")}
-    mask, *warp = shifted or (np.empty((0, 0)), 1, 1)
-    own |= {"n_shifts": np.count_nonzero(mask), "shifted": np.argwhere(mask) + 1, "warp": warp}
+    mask, scale, bend = shifted or np.empty((3, 0))
+    own |= {"n_shifts": len(scale), "shifted": np.argwhere(mask) + 1}
+    own |= {"shift_scale": scale, "shift_bend": bend}
     return {"lkj_eta": 0} | data | sds | own | format_data(model, weights, is_pooled)
 
 

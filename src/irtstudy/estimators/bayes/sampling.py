@@ -16,8 +16,9 @@ class Shifted(NamedTuple):
     """The locations that differ for a group, each by scale sinh(bend u) with u standard normal."""
 
     mask: np.ndarray  # groups x items
-    scale: float
-    bend: float
+    # Of each shift.
+    scale: np.ndarray
+    bend: np.ndarray
 
 
 class SamplingError(RuntimeError):

@@ -17,20 +17,20 @@ from irtstudy.numerics.irt.density import Likelihood, Posterior
 from irtstudy.numerics.jit import device
 from irtstudy.numerics.simd import LANES, aligned_zeros, exp, full, load, padded, store, total
 
-# Rows of the scratch memory: each shift, and its derivative by u.
-_SHIFT, _BY_U = range(2)
+# Rows of `Shifts.rows`: the prior of each shift, then the shift and its derivative by u.
+_SCALE, _BEND, _SHIFT, _BY_U = range(4)
 
 
 class Shifts(NamedTuple):
     originals: np.ndarray  # of each copy
-    scale: float
-    bend: float
     start: int  # within the position's last block
-    scratch: np.ndarray
+    rows: np.ndarray
 
 
-def shifts(originals: np.ndarray, scale: float, bend: float, start: int) -> Shifts:
-    return Shifts(originals.copy(), scale, bend, start, aligned_zeros(2, padded(len(originals))))
+def shifts(originals: np.ndarray, scale: np.ndarray, bend: np.ndarray, start: int) -> Shifts:
+    rows = aligned_zeros(4, padded(len(originals)))
+    rows[[_SCALE, _BEND], : len(originals)] = scale, bend
+    return Shifts(originals.copy(), start, rows)
 
 
 def with_copies(responses: np.ndarray, group: np.ndarray, is_shifted: np.ndarray) -> np.ndarray:
@@ -46,9 +46,10 @@ def _set_shifts(own: Shifts, u: np.ndarray) -> float:
     squares = full(0, LANES)
     for at in range(0, len(own.originals), LANES):
         x = load(u, at, LANES)
-        up, down = exp(own.bend * x), exp(-own.bend * x)
-        store(own.scratch[_SHIFT], at, own.scale / 2 * (up - down))
-        store(own.scratch[_BY_U], at, own.scale / 2 * own.bend * (up + down))
+        half, bend = 0.5 * load(own.rows[_SCALE], at, LANES), load(own.rows[_BEND], at, LANES)
+        up, down = exp(bend * x), exp(0.0 - bend * x)
+        store(own.rows[_SHIFT], at, half * (up - down))
+        store(own.rows[_BY_U], at, half * bend * (up + down))
         squares += x * x
     return -0.5 * total(squares)
 
@@ -63,16 +64,16 @@ def shifting(likelihood: Likelihood) -> Likelihood:
         result = _set_shifts(own, position[start:])
         for at, item in enumerate(own.originals):
             items.alpha[model.n_items + at] = items.alpha[item]
-            items.beta[model.n_items + at] = items.beta[item] + own.scratch[_SHIFT, at]
+            items.beta[model.n_items + at] = items.beta[item] + own.rows[_SHIFT, at]
         result += of_copies(model, position, gradient)
         for at, item in enumerate(own.originals):
             copy = model.n_items + at
-            residual, shift = items.residual[copy], own.scratch[_SHIFT, at]
+            residual, shift = items.residual[copy], own.rows[_SHIFT, at]
             items.residual[item] += residual
             items.residual_theta[item] += items.residual_theta[copy] - shift * residual
             items.residual[copy] = items.residual_theta[copy] = 0
             by_shift = -items.alpha[item] * residual
-            gradient[start + at] = by_shift * own.scratch[_BY_U, at] - position[start + at]
+            gradient[start + at] = by_shift * own.rows[_BY_U, at] - position[start + at]
         return result
 
     @device
@@ -81,6 +82,6 @@ def shifting(likelihood: Likelihood) -> Likelihood:
         constrain_pools(model, position)
         _set_shifts(own, position[start:])
         for at in range(len(own.originals)):
-            position[start + at] = own.scratch[_SHIFT, at]
+            position[start + at] = own.rows[_SHIFT, at]
 
     return Likelihood(f"shifting_{likelihood.name}", log_likelihood, constrain)
