@@ -73,6 +73,7 @@ def stages(
     categories=2,
     omitted=0,
     last=0,
+    noise=0.0,
 ):
     """Modules of ten items follow the router, and then `last` items for all. A form is a path."""
     theta, path = rng.standard_normal(n), np.zeros(n, int)
@@ -82,6 +83,8 @@ def stages(
     cuts = np.cumsum(shares or [1 / modules] * modules)[:-1]
     for _ in range(n_stages - 1):
         score = np.nansum(responses, axis=1) if by == "sum" else _estimate(responses, alpha, beta)
+        if noise:
+            score += rng.normal(0, noise * score.std(), n)
         # A cut lies between two scores, and as near to its share of the persons as it can.
         _, places, counts = np.unique(score, return_inverse=True, return_counts=True)
         module = np.searchsorted(cuts, (counts.cumsum() - counts / 2) / n)[places]

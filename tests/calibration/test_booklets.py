@@ -14,6 +14,7 @@ from validation.booklet_designs import (
     common_block,
     item_by_item,
     items,
+    skip_logic,
     stages,
 )
 from validation.booklets import COHORTS, NO_GROUPS, ROUTED
@@ -101,6 +102,22 @@ def test_booklets_count_only_beyond_the_declared_groups(rng):
 def test_ordinary_groups_are_not_routed_however_far_apart(rng, gap, common, own):
     if gap < 12 or common > 1:  # one item that parts two groups without fail is skip logic
         assert not is_routed(*cohorts(rng, 2000, common_block(2, common, own), gap))
+
+
+@pytest.mark.parametrize("gap", [2, 5])
+def test_a_ceiling_is_not_taken_for_a_cut(rng, gap):
+    group = np.repeat([0, 1], 1500)
+    for _ in range(10):
+        theta = rng.standard_normal(3000) + 2 + gap * group
+        assert not is_routed(answer(rng, theta, *items(rng, 20)), group)
+
+
+def test_a_gate_that_is_the_only_common_item_routes(rng):
+    assert is_routed(*skip_logic(rng, 600, common=1))
+
+
+def test_a_cut_that_chance_blurs_shows_in_the_covariances(rng):
+    assert unequal_booklets(stages(rng, 5000, noise=0.4)[0]) is None
 
 
 def test_other_groups_on_a_two_stage_test_are_not_routed(rng):

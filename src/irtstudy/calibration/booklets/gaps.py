@@ -1,5 +1,7 @@
 """Whether booklets differ in ability, from the answers to the items that they share."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.special import chdtrc
 
@@ -18,8 +20,8 @@ def differ_in_ability(responses: np.ndarray, booklet: np.ndarray, group: np.ndar
     A standardised answer is its item's mean + loading * mu[booklet] + an error. A person's errors
     may correlate in any way, so the variance is that of each person's part of the score.
     """
-    by_group = members(group)
-    blocks = [asked_and_deviations(responses.take(rows, 0), np.float32) for rows in by_group]
+    by_group: Sequence[np.ndarray | slice] = members(group) if group.any() else [slice(None)]
+    blocks = [asked_and_deviations(responses[rows], np.float32) for rows in by_group]
     loadings, sds = loadings_and_sds(blocks)
     n = booklet.max() + 1
     (score, blanks), (variance, information) = np.zeros((2, n)), np.zeros((2, n, n))

@@ -9,17 +9,20 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
+from irtstudy.calibration.booklets.collapse import has_collapsed
 from irtstudy.calibration.booklets.gaps import loadings_and_sds
 from irtstudy.estimators.item_choice import asked_and_deviations, members
 
 FEWEST_LINKS = 3  # shared items
-_MOST_PAIRS, _MOST_PERSONS, _MOST_PREDICTORS = 100, 3000, 40
+_MOST_PAIRS, _MOST_PREDICTORS = 100, 40
+_FEWEST_PERSONS, _MOST_PERSONS = 6, 3000  # of a group, and of a pair
 # The distance between the groups' mean scores, in SDs within them, is the slope of cohorts' log
 # odds. Routing gives a distance of 2.6, or 1.7 if a fifth go at random, and a steeper slope.
 _CLOSE, _STEEP = 0.75, 4.5
 _SLIPS = np.array([[0.002], [0.02], [0.06], [0.12]])  # shares of persons who go against the cut
+_PILED = 0.6  # the share of a group with the lowest or the highest sum
 # Margins of log likelihood. In a large sample, neither curve's slight misfit may decide.
 _FOR_COHORTS, _FOR_ROUTING, _PER_PERSON = 3, 7, 0.02
 
@@ -41,43 +44,71 @@ class _Score(NamedTuple):
 def compare_pairs(responses: np.ndarray, group: np.ndarray, forms: np.ndarray) -> Iterator[Pair]:
     """Those that share the most items come first, as the paths that part at a last stage do."""
     loadings, sds = loadings_and_sds([asked_and_deviations(responses, np.float32)])
-    rows = {group[own[0]]: own for own in members(group)}
-    n_shared = np.triu(forms.astype(np.float32) @ forms.T, 1)
+    weights = loadings / sds
+    rows = {group[own[0]]: own for own in members(group) if len(own) >= _FEWEST_PERSONS}
+    largest = sorted(rows, key=lambda code: -len(rows[code]))[:_MOST_PAIRS]
+    n_shared = np.triu(forms[largest].astype(np.float32) @ forms[largest].T, 1)
     n_pairs = min(_MOST_PAIRS, int(np.count_nonzero(n_shared)))
     for at in np.argsort(-n_shared, None, "stable")[:n_pairs]:
-        a, b = divmod(int(at), len(forms))
+        a, b = (largest[place] for place in divmod(int(at), len(largest)))
         step = 1 + (len(rows[a]) + len(rows[b])) // _MOST_PERSONS
-        first, second, shared = rows[a][::step], rows[b][::step], forms[a] & forms[b]
-        answers = responses[np.r_[first, second]][:, shared]
-        is_second = np.arange(len(answers)) >= len(first)
-        n_leading = int(shared[: (forms[a] ^ forms[b]).argmax()].sum())
-        scores = _scores(answers, is_second, (loadings / sds)[shared], n_leading)
-        gain = _gain_by_routing(scores, is_second)
-        clear = _FOR_ROUTING + np.log(n_pairs) + _PER_PERSON * 2 * min(len(first), len(second))
-        # One or two items cannot show a curve's shape, only that they leave no doubt of the group.
-        if shared.sum() < FEWEST_LINKS and not _has_gate(answers, is_second):
-            clear = np.inf
-        yield Pair((a, b), bool(gain > clear), bool(gain < -_FOR_COHORTS))
+        step = min(step, len(rows[b]) // _FEWEST_PERSONS)
+        first, second = responses[rows[a][::step]], responses[rows[b][::step]]
+        gain, are_cohorts = _evidence(first, second, forms[[a, b]], weights)
+        clear = _FOR_ROUTING + np.log(n_pairs) + _PER_PERSON * 2 * len(second)
+        yield Pair((a, b), bool(gain > clear), are_cohorts)
 
 
-def _has_gate(answers: np.ndarray, is_second: np.ndarray) -> bool:
-    """Whether on some item every answer of one group is above every answer of the other."""
-    a, b = answers[~is_second], answers[is_second]
-    return any(any(np.fmin.reduce(x) > np.fmax.reduce(y)) for x, y in ((a, b), (b, a)))
+def _evidence(
+    first: np.ndarray, second: np.ndarray, forms: np.ndarray, weights: np.ndarray
+) -> tuple[float, bool]:
+    """The log likelihood ratio for routing, and whether the two groups are clearly cohorts."""
+    shared = forms[0] & forms[1]
+    answers = np.concatenate([first[:, shared], second[:, shared]])
+    is_second = np.arange(len(answers)) >= len(first)
+    points = answers * np.where(weights[shared] < 0, -1.0, 1.0)
+    points = np.nan_to_num(points - np.fmin.reduce(points))  # none for an omitted item
+    n_leading = int(shared[: (forms[0] ^ forms[1]).argmax()].sum())
+    scores = _scores(answers, points, is_second, weights[shared], n_leading)
+    if (gain := _gain_by_routing(scores, is_second)) == -np.inf:
+        return gain, True
+    if gain >= -_FOR_COHORTS:
+        return gain * _can_show_a_cut(points, is_second), False
+    weighted = zip((first * weights, second * weights), forms & ~shared, strict=True)
+    return gain, not has_collapsed([(x[:, shared], x[:, own]) for x, own in weighted])
+
+
+def _can_show_a_cut(points: np.ndarray, is_second: np.ndarray) -> bool:
+    """Any curve is a step on one or two items, or where a group sits at the floor or the ceiling.
+
+    Then only an item or a sum that parts the groups without exception counts.
+    """
+    total = points.sum(axis=1)
+    ends, sides = (total.min(), total.max()), (~is_second, is_second)
+    is_piled = any(np.mean(total[side] == end) > _PILED for end in ends for side in sides)
+    a, b = (np.c_[points, total][side] for side in sides)
+    is_parted = any(a.min(axis=0) > b.max(axis=0)) or any(b.min(axis=0) > a.max(axis=0))
+    return is_parted or (points.shape[1] >= FEWEST_LINKS and not is_piled)
 
 
 def _scores(
-    answers: np.ndarray, is_second: np.ndarray, weights: np.ndarray, n_leading: int
+    answers: np.ndarray,
+    points: np.ndarray,
+    is_second: np.ndarray,
+    weights: np.ndarray,
+    n_leading: int,
 ) -> Iterator[_Score]:
     """Those that may have routed. The leading items come before any that is not shared."""
     n_persons, n_items = answers.shape
     deviations = asked_and_deviations(answers)[1]
     variances = deviations.var(axis=0)
-    points = answers * np.where(weights < 0, -1.0, 1.0)
-    points = np.nan_to_num(points - np.fmin.reduce(points))  # none for an omitted item
     for n in {n_leading or n_items, n_items}:
         yield _Score(points[:, :n].sum(axis=1), points[:, :n].var(axis=0).sum())
         yield _Score(deviations[:, :n] @ weights[:n], variances[:n] @ weights[:n] ** 2)
+    # Near a floor or a ceiling, cohorts' odds rise evenly only with the score's logit.
+    if span := np.ptp(total := deviations @ weights):
+        logits = logit(((total - total.min()) / span * n_items + 0.5) / (n_items + 1))
+        yield _Score(logits, variances @ weights**2 * logits.var() / total.var())
     gaps = np.abs(is_second @ deviations) / np.sqrt(variances.clip(1e-9))
     best = np.argsort(-gaps)[:_MOST_PREDICTORS]
     yield _Score(points[:, best[0]], points[:, best[0]].var(), np.log(n_items))
@@ -98,7 +129,10 @@ def _logistic_regression(predictors: np.ndarray, is_second: np.ndarray) -> np.nd
 
 
 def _gain_by_routing(scores: Iterator[_Score], is_second: np.ndarray) -> float:
-    """The log likelihood ratio of the two curves, each on the score that suits it best."""
+    """The log likelihood ratio of the two curves, each on the score that suits it best.
+
+    It is minus infinity where the groups are too close for routing.
+    """
     found = []
     for values, least_variance, cost in scores:
         low, high = values[~is_second].mean(), values[is_second].mean()
