@@ -112,7 +112,8 @@ def _scores(
     gaps = np.abs(is_second @ deviations) / np.sqrt(variances.clip(1e-9))
     best = np.argsort(-gaps)[:_MOST_PREDICTORS]
     yield _Score(points[:, best[0]], points[:, best[0]].var(), np.log(n_items))
-    if n_persons > 6 * len(best):
+    # With few persons in either group, some weights part them by chance.
+    if min(n_persons / 6, is_second.sum() / 2, (~is_second).sum() / 2) > len(best):
         weights = _logistic_regression(deviations[:, best], is_second)
         yield _Score(deviations[:, best] @ weights, variances[best] @ weights**2, len(best))
 
