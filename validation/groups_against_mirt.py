@@ -30,17 +30,18 @@ suppressMessages(library(mirt))
 y <- read.csv("y.csv"); group <- factor(y$group); y$group <- NULL
 kind <- commandArgs(TRUE)[1]; anchors <- seq_len(as.integer(commandArgs(TRUE)[2]))
 types <- if (kind == "rasch") "Rasch" else ifelse(sapply(y, max, na.rm = TRUE) > 1, kind, "2PL")
+exact <- list(quadpts = 121, TOL = 1e-7, verbose = FALSE,
+              technical = list(NCYCLES = 20000, theta_lim = c(-9, 9)))
 fit <- function(tied, ...) {
-  multipleGroup(y, 1, group, itemtype = types, invariance = c(tied, "free_means", "free_var"),
-                quadpts = 121, TOL = 1e-7, verbose = FALSE,
-                technical = list(NCYCLES = 20000, theta_lim = c(-9, 9)), ...)
+  shared <- c(tied, "free_means", "free_var")
+  do.call(multipleGroup, c(list(y, 1, group, itemtype = types, invariance = shared, ...), exact))
 }
 same <- coef(fit(names(y), SE = TRUE), printSE = TRUE)
 unit <- sqrt(same[[1]]$GroupPars[1, 2]); focal <- same[[2]]$GroupPars
 baseline <- fit(names(y)[anchors]); free <- subset(mod2values(baseline), est)
 tests <- do.call(rbind, lapply(seq_along(y)[-anchors], function(i) {
   own <- unique(free$name[free$item == names(y)[i]])
-  DIF(baseline, own, items2test = i, verbose = FALSE, TOL = 1e-7)
+  do.call(DIF, c(list(baseline, own, items2test = i), exact))
 }))
 cat(jsonlite::toJSON(list(
   estimates = c(focal[1, 1], sqrt(focal[1, 2])) / unit,
