@@ -40,9 +40,13 @@ validate: install
 	"$(BIN)/python" -m validation.booklets
 	"$(BIN)/python" -m validation.recovery
 	"$(BIN)/python" -m validation.recovery_models
+	"$(BIN)/python" -m validation.booklets
+	"$(BIN)/python" -m validation.linking
+	"$(BIN)/python" -m validation.dif
 	"$(BIN)/irtstudy" install peers
 	"$(BIN)/python" -m validation.admissibility
 	"$(BIN)/python" -m validation.against_mirt
+	"$(BIN)/python" -m validation.groups_against_mirt
 
 # TOPICS="samplers mml" measures only those.
 bench: .venv/requirements-bench.installed

@@ -38,15 +38,21 @@ def test_a_linked_bank_holds_old_and_new_items_on_the_old_scale(model, method, t
     assert linked.ok and linked.model == model
     assert abs(group["mu"] - MEAN) < 3 * group["mu_sd"] < 0.35
     assert abs(group["sigma"] - 1) < 3 * group["sigma_sd"] < 0.35
-    links, names = items["link"].replace("drifted", "anchor"), list(old.fit.irt_model.reported_names)
+    links, names = (
+        items["link"].replace("drifted", "anchor"),
+        list(old.fit.irt_model.reported_names),
+    )
     assert links.tolist() == ["absent"] * 15 + ["anchor"] * 15 + ["new"] * 15
     # One calibration in twenty frees a sound anchor.
-    assert len(freed := items.index[items["link"] == "drifted"]) <= 1
+    freed = items.index[items["link"] == "drifted"]
+    assert len(freed) <= 1
     assert_allclose(items[names][:30].drop(freed), old.items[names].drop(freed))
     assert np.median(items["beta_sd"][:30] / old.items["beta_sd"]) == pytest.approx(1, abs=0.2)
     assert (abs(items["beta"] - truth["beta"]) < 4 * items["beta_sd"])[30:].all()
     linked.save(tmp_path / "new")
-    before, after = (irtstudy.score(x, first.drop(columns=items["item"][freed])) for x in (old, tmp_path / "new"))
+    before, after = (
+        irtstudy.score(x, first.drop(columns=items["item"][freed])) for x in (old, tmp_path / "new")
+    )
     assert_allclose(after["theta"], before["theta"], atol=1e-6)
     assert_allclose(irtstudy.score(tmp_path / "new", second)["theta"], linked.persons["theta"])
 

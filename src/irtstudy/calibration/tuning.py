@@ -1,15 +1,12 @@
 """Getting a fit that can be trusted, without asking the user to tune a sampler."""
 
 import math
-from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from irtstudy.errors import InputError
 from irtstudy.estimators.bayes.diagnostics import effective_sample_size, rank_diagnostics
@@ -23,6 +20,7 @@ from irtstudy.estimators.result import Fit, Runtime, Status
 from irtstudy.estimators.settings import Cauchy, InverseGamma, Marginal, Settings
 from irtstudy.models.irt import IrtModel
 from irtstudy.models.responses import Responses
+from irtstudy.progress import progress_bar
 from irtstudy.validation import validate
 
 DEFAULT_METHOD, CENTERED_TWIN = "noncentered_cauchy", "centered_cauchy"
@@ -91,7 +89,7 @@ def fit_responses(
     may_switch = method is None and not is_futile
 
     def run(name: str, settings: Settings, label: str, stream: int) -> Run:
-        with _progress_bar(label, progress) as advance:
+        with progress_bar(label, progress) as advance:
             random = np.random.SeedSequence(seed, spawn_key=(stream,))
             fit = estimate(name, responses, model, settings, random, Runtime(cores, advance))
         return Run(name, settings, fit)
@@ -247,11 +245,3 @@ def _judged(run: Run) -> Run:
         reason = f"off target, and more sampling is unlikely to help: {'; '.join(missed)}"
         return replace(run, fit=replace(run.fit, status=Status.NOT_CONVERGED, reason=reason))
     return run
-
-
-@contextmanager
-def _progress_bar(label: str, wanted: bool) -> Iterator[Callable[[float], object]]:
-    style = "{l_bar}{bar}| {elapsed}<{remaining}"
-    disable = None if wanted else True  # None: only on a terminal
-    with tqdm(total=1.0, desc=label, bar_format=style, leave=False, disable=disable) as bar:
-        yield lambda share: bar.update(min(share, 1 - bar.n))

@@ -11,7 +11,7 @@ from scipy.special import chdtrc
 
 from irtstudy.estimators.dif import stratified
 from irtstudy.estimators.dif.matching import Matching
-from irtstudy.estimators.dif.result import DifFit, given_anchors, seen_by_group
+from irtstudy.estimators.dif.result import DifFit, given_anchors
 from irtstudy.estimators.faults import Cause, Fault, Status
 from irtstudy.estimators.result import PValues, Runtime
 from irtstudy.estimators.settings import Dif
@@ -36,7 +36,7 @@ def mantel_haenszel(
     population, top = model.population, model.n_categories - 1
     assert population is not None and population.reference is not None
     group, reference = population.group, population.reference
-    is_shared = (seen_by_group(responses.values, group) > 0).sum(axis=0) > 1
+    is_shared = (population.n_answered(responses.values) > 0).sum(axis=0) > 1
     matching = Matching(np.where(is_shared, responses.values, np.nan), top, group)
     if (given := given_anchors(settings, model.n_items)) is None:
         is_anchor, counts = _purified(matching, group, is_shared)

@@ -30,8 +30,3 @@ class DifFit(Fit):
 def given_anchors(settings: Dif, n_items: int) -> np.ndarray | None:
     """As a mask."""
     return np.isin(np.arange(1, n_items + 1), settings.anchors) if settings.anchors else None
-
-
-def seen_by_group(responses: np.ndarray, group: np.ndarray) -> np.ndarray:
-    """Groups x items: how many answered."""
-    return np.array([np.bincount(group, ~np.isnan(item)) for item in responses.T], int).T
