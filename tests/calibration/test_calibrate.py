@@ -8,7 +8,7 @@ from scipy.special import expit
 import irtstudy
 from irtstudy import InputError
 from irtstudy.calibration import limits
-from irtstudy.calibration.design import check_design
+from irtstudy.calibration.checks.design import check_design
 from irtstudy.estimators.methods import METHODS
 
 SHORT = {"chains": 2, "warmup": 200, "iterations": 500}

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import irtstudy
-from irtstudy.calibration.classical import cronbach_alpha, item_rest_correlations
+from irtstudy.calibration.checks.classical import cronbach_alpha, item_rest_correlations
 
 
 def test_classical_statistics_equal_their_definitions():

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 import irtstudy
 from irtstudy import InputError
-from irtstudy.calibration import file_population
+from irtstudy.calibration.groups import file_population
 from irtstudy.cli import main
 from tests.bayesian_cases import responses_at
 
@@ -85,6 +85,8 @@ def test_a_two_stage_test_has_no_groups_and_its_modules_are_refused_as_such():
     assert np.mean(result.items["alpha"] / ALPHA[:36]) == pytest.approx(1, abs=0.06)
     with pytest.raises(InputError, match="chosen by the persons' own answers"):
         irtstudy.calibrate(frame, group=is_high, method="mml")
+    with pytest.raises(InputError, match="as pass and fail"):
+        irtstudy.calibrate(frame.iloc[:, :12], group=is_high, method="mml")
 
 
 @pytest.mark.parametrize("method", METHODS)

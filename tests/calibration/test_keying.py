@@ -3,7 +3,7 @@ import pytest
 from scipy.special import expit
 
 import irtstudy
-from irtstudy.calibration.keying import check_keying
+from irtstudy.calibration.checks.keying import check_keying
 from irtstudy.estimators.marginal.posterior import rest_scores
 from irtstudy.models.irt import two_pl_model
 from validation.designs import DESIGNS, simulate_test

@@ -10,7 +10,7 @@ from scipy.stats import norm
 
 import irtstudy
 from irtstudy import InputError
-from irtstudy.calibration.stored import load_items
+from irtstudy.calibration.storage.stored import load_items
 
 FORMAT_1 = Path(__file__).with_name("format_1")
 NEW = pd.DataFrame({"id": ["01", "02", "03"], "Q1": ["A", "b", None], "Q2": ["C", "C", None]})

@@ -4,7 +4,7 @@ import pytest
 
 import irtstudy
 from irtstudy import InputError
-from irtstudy.calibration.stored import load_calibration
+from irtstudy.calibration.storage.stored import load_calibration
 from irtstudy.study.record import Study
 
 

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import approx_fprime
 from scipy.special import log_expit, log_ndtr, log_softmax, logsumexp, softmax
 
-from irtstudy.calibration.checks import check_model
+from irtstudy.calibration.checks.item_fit import check_model
 from irtstudy.estimators.marginal.posterior import posterior_draws, rest_scores
 from irtstudy.estimators.marginal.scoring import eap_scores
 from irtstudy.estimators.methods import METHODS, run_method

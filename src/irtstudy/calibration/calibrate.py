@@ -11,21 +11,21 @@ import pandas as pd
 from irtstudy.calibration.categories import (
     points,
 )
-from irtstudy.calibration.checks import check_model
-from irtstudy.calibration.classical import cronbach_alpha
-from irtstudy.calibration.coherence import Coherence, coherence, fitted_coherence
+from irtstudy.calibration.checks.classical import cronbach_alpha
+from irtstudy.calibration.checks.coherence import Coherence, coherence, fitted_coherence
+from irtstudy.calibration.checks.design import ADAPTIVE
+from irtstudy.calibration.checks.item_fit import check_model
+from irtstudy.calibration.checks.keying import check_keying
 from irtstudy.calibration.comparison import information_criteria
-from irtstudy.calibration.design import ADAPTIVE
 from irtstudy.calibration.groups.grouping import Grouping
 from irtstudy.calibration.item_table import item_table, miskeyed, with_unfitted
-from irtstudy.calibration.keying import check_keying
 from irtstudy.calibration.limits import read_within_limits
 from irtstudy.calibration.linking.link import Link
 from irtstudy.calibration.persons import person_columns
 from irtstudy.calibration.request import Request
 from irtstudy.calibration.result import Calibration
 from irtstudy.calibration.sample import Sample, sample_of
-from irtstudy.calibration.storing import to_stored
+from irtstudy.calibration.storage.storing import to_stored
 from irtstudy.calibration.tuning import (
     Run,
     fit_responses,

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from irtstudy.calibration.categories import Scale
-from irtstudy.calibration.checks import Checks
-from irtstudy.calibration.classical import item_rest_correlations
-from irtstudy.calibration.keying import Keying
+from irtstudy.calibration.checks.classical import item_rest_correlations
+from irtstudy.calibration.checks.item_fit import Checks
+from irtstudy.calibration.checks.keying import Keying
 from irtstudy.estimators.bayes.summary import summary_of
 from irtstudy.estimators.result import Estimate, Fit, Status
 

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from irtstudy.calibration.categories import as_categories, points
-from irtstudy.calibration.file_population import with_population
+from irtstudy.calibration.checks.strange_codes import refuse_other_codes
+from irtstudy.calibration.groups.file_population import with_population
 from irtstudy.calibration.groups.grouping import Grouping
 from irtstudy.calibration.item_table import estimate_columns
-from irtstudy.calibration.stored import StoredCalibration, load_calibration
-from irtstudy.calibration.strange_codes import refuse_other_codes
+from irtstudy.calibration.storage.stored import StoredCalibration, load_calibration
 from irtstudy.errors import InputError, check_seed, listed
 from irtstudy.estimators.marginal.scoring import eap_scores
 from irtstudy.models.irt import IrtModel

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from irtstudy.calibration.checks import Checks
+from irtstudy.calibration.checks.item_fit import Checks
 from irtstudy.calibration.comparison import leave_one_person_out
 from irtstudy.calibration.groups.grouping import Groups
 from irtstudy.calibration.groups.tables import (
@@ -20,7 +20,7 @@ from irtstudy.calibration.groups.tables import (
     group_table,
     regression_table,
 )
-from irtstudy.calibration.stored import FILE_NAME, StoredCalibration
+from irtstudy.calibration.storage.stored import FILE_NAME, StoredCalibration
 from irtstudy.errors import InputError
 from irtstudy.estimators.result import Fit, Status
 from irtstudy.models.population import COEFFICIENTS, MEANS, SDS

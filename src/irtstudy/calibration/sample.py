@@ -14,12 +14,12 @@ from irtstudy.calibration.categories import (
     find_scales,
     with_turns,
 )
-from irtstudy.calibration.design import check_design, check_links, check_method
+from irtstudy.calibration.checks.design import check_design, check_links, check_method
+from irtstudy.calibration.checks.strange_codes import refuse_codes_for_no_answer, refuse_other_codes
 from irtstudy.calibration.groups.grouping import Groups
 from irtstudy.calibration.item_table import items_not_to_fit
 from irtstudy.calibration.linking.bank import Bank
 from irtstudy.calibration.request import Request
-from irtstudy.calibration.strange_codes import refuse_codes_for_no_answer, refuse_other_codes
 from irtstudy.calibration.tuning import DEFAULT_METHOD, NORMAL_SLOPES
 from irtstudy.errors import InputError, listed
 from irtstudy.estimators.item_choice import is_adaptive
@@ -85,11 +85,11 @@ def sample_of(
         )
 
     everyone = as_categories(answers, scales := scales_for(adaptive))
-    if has_gaps and declared is not None and is_routed(everyone[has_answers], declared):
+    if declared is not None and is_routed(everyone[has_answers], declared):
         raise InputError(
-            "--group: these groups were chosen by the persons' own answers, as the modules of a "
-            "two-stage test are. As groups they would make the slopes far too steep. Leave out "
-            "--group: the model allows for such routing."
+            "--group: these groups were chosen by the persons' own answers, as pass and fail or "
+            "the modules of a two-stage test are. As groups they would give wrong slopes. Leave "
+            "out --group: the model allows for routing by itself."
         )
     booklet = unequal_booklets(everyone[has_answers], declared) if has_gaps else None
     if booklet is not None:

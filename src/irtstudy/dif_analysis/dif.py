@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from irtstudy.calibration.coherence import Coherence, coherence
-from irtstudy.calibration.design import ADAPTIVE
+from irtstudy.calibration.checks.coherence import Coherence, coherence
+from irtstudy.calibration.checks.design import ADAPTIVE
 from irtstudy.calibration.groups.grouping import Grouping
 from irtstudy.calibration.groups.labels import NO_LABEL, levels
 from irtstudy.calibration.limits import read_within_limits

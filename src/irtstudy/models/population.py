@@ -111,10 +111,12 @@ class Population:
 
     def places(self, group: int) -> np.ndarray:
         """Of the values that bear on this group."""
-        return np.r_[group, self.n_groups + group, 2 * self.n_groups : len(self.kinds)]
+        n = self.n_groups
+        return np.array([group, n + group, *range(2 * n, len(self.kinds))])
 
     def parts(self, values: np.ndarray) -> list[np.ndarray]:
-        return np.split(values, [self.n_groups, 2 * self.n_groups], axis=-1)
+        n = self.n_groups
+        return [values[..., :n], values[..., n : 2 * n], values[..., 2 * n :]]
 
     def expand(self, free: np.ndarray) -> np.ndarray:
         values = np.zeros((*free.shape[:-1], len(self.kinds)), free.dtype)

@@ -43,7 +43,9 @@ def is_routed(responses: np.ndarray, group: np.ndarray) -> bool:
     rows = _sample(group, responses.shape[1])
     responses, group = responses[rows], group[rows]
     forms = forms_of(~np.isnan(responses), group)
-    return any(pair.is_routed for pair in compare_pairs(responses, group, forms))
+    return any(
+        pair.is_routed for pair in compare_pairs(responses, group, forms, may_be_biased=True)
+    )
 
 
 def _sample(group: np.ndarray, n_items: int) -> np.ndarray | slice:

@@ -6,6 +6,7 @@ flat on either side of it. The likelihoods of these two curves tell which it is.
 """
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -41,8 +42,13 @@ class _Score(NamedTuple):
     cost: float = 0  # the log likelihood that it gains by being chosen to fit
 
 
-def compare_pairs(responses: np.ndarray, group: np.ndarray, forms: np.ndarray) -> Iterator[Pair]:
-    """Those that share the most items come first, as the paths that part at a last stage do."""
+def compare_pairs(
+    responses: np.ndarray, group: np.ndarray, forms: np.ndarray, may_be_biased: bool = False
+) -> Iterator[Pair]:
+    """Those that share the most items come first, as the paths that part at a last stage do.
+
+    Where items may be biased, single items show routing only if they part the groups completely.
+    """
     loadings, sds = loadings_and_sds([asked_and_deviations(responses, np.float32)])
     weights = loadings / sds
     rows = {group[own[0]]: own for own in members(group) if len(own) >= _FEWEST_PERSONS}
@@ -54,13 +60,17 @@ def compare_pairs(responses: np.ndarray, group: np.ndarray, forms: np.ndarray) -
         step = 1 + (len(rows[a]) + len(rows[b])) // _MOST_PERSONS
         step = min(step, len(rows[b]) // _FEWEST_PERSONS)
         first, second = responses[rows[a][::step]], responses[rows[b][::step]]
-        gain, are_cohorts = _evidence(first, second, forms[[a, b]], weights)
+        gain, are_cohorts = _evidence(first, second, forms[[a, b]], weights, may_be_biased)
         clear = _FOR_ROUTING + np.log(n_pairs) + _PER_PERSON * 2 * len(second)
         yield Pair((a, b), bool(gain > clear), are_cohorts)
 
 
 def _evidence(
-    first: np.ndarray, second: np.ndarray, forms: np.ndarray, weights: np.ndarray
+    first: np.ndarray,
+    second: np.ndarray,
+    forms: np.ndarray,
+    weights: np.ndarray,
+    may_be_biased: bool,
 ) -> tuple[float, bool]:
     """The log likelihood ratio for routing, and whether the two groups are clearly cohorts."""
     shared = forms[0] & forms[1]
@@ -69,7 +79,10 @@ def _evidence(
     points = answers * np.where(weights[shared] < 0, -1.0, 1.0)
     points = np.nan_to_num(points - np.fmin.reduce(points))  # none for an omitted item
     n_leading = int(shared[: (forms[0] ^ forms[1]).argmax()].sum())
-    scores = _scores(answers, points, is_second, weights[shared], n_leading)
+    deviations = asked_and_deviations(answers)[1]
+    scores = _sums(deviations, points, weights[shared], n_leading)
+    if not may_be_biased or _is_parted(points, is_second):
+        scores = chain(scores, _fitted_scores(deviations, points, is_second))
     if (gain := _gain_by_routing(scores, is_second)) == -np.inf:
         return gain, True
     if gain >= -_FOR_COHORTS:
@@ -86,22 +99,22 @@ def _can_show_a_cut(points: np.ndarray, is_second: np.ndarray) -> bool:
     total = points.sum(axis=1)
     ends, sides = (total.min(), total.max()), (~is_second, is_second)
     is_piled = any(np.mean(total[side] == end) > _PILED for end in ends for side in sides)
-    a, b = (np.c_[points, total][side] for side in sides)
-    is_parted = any(a.min(axis=0) > b.max(axis=0)) or any(b.min(axis=0) > a.max(axis=0))
-    return is_parted or (points.shape[1] >= FEWEST_LINKS and not is_piled)
+    return _is_parted(points, is_second) or (points.shape[1] >= FEWEST_LINKS and not is_piled)
 
 
-def _scores(
-    answers: np.ndarray,
+def _is_parted(points: np.ndarray, is_second: np.ndarray) -> bool:
+    a, b = (np.c_[points, points.sum(axis=1)][side] for side in (~is_second, is_second))
+    return any(a.min(axis=0) > b.max(axis=0)) or any(b.min(axis=0) > a.max(axis=0))
+
+
+def _sums(
+    deviations: np.ndarray,
     points: np.ndarray,
-    is_second: np.ndarray,
     weights: np.ndarray,
     n_leading: int,
 ) -> Iterator[_Score]:
     """Those that may have routed. The leading items come before any that is not shared."""
-    n_persons, n_items = answers.shape
-    deviations = asked_and_deviations(answers)[1]
-    variances = deviations.var(axis=0)
+    n_items, variances = deviations.shape[1], deviations.var(axis=0)
     for n in {n_leading or n_items, n_items}:
         yield _Score(points[:, :n].sum(axis=1), points[:, :n].var(axis=0).sum())
         yield _Score(deviations[:, :n] @ weights[:n], variances[:n] @ weights[:n] ** 2)
@@ -109,6 +122,13 @@ def _scores(
     if span := np.ptp(total := deviations @ weights):
         logits = logit(((total - total.min()) / span * n_items + 0.5) / (n_items + 1))
         yield _Score(logits, variances @ weights**2 * logits.var() / total.var())
+
+
+def _fitted_scores(
+    deviations: np.ndarray, points: np.ndarray, is_second: np.ndarray
+) -> Iterator[_Score]:
+    """The single item and the weighted sum that part the groups best."""
+    (n_persons, n_items), variances = deviations.shape, deviations.var(axis=0)
     gaps = np.abs(is_second @ deviations) / np.sqrt(variances.clip(1e-9))
     best = np.argsort(-gaps)[:_MOST_PREDICTORS]
     yield _Score(points[:, best[0]], points[:, best[0]].var(), np.log(n_items))

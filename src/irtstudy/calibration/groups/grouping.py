@@ -82,9 +82,8 @@ class Grouping:
     @property
     def facts(self) -> dict[str, list[str]]:
         """For the reader."""
-        is_column = self.group is not None and not np.ndim(self.group)
         columns = {
-            "--group": [str(self.group)] * is_column,
+            "--group": [str(self.group)] if np.isscalar(self.group) else [],
             "--covariates": list(filter(None, words(self.covariates))),
         }
         return {option: names for option, names in columns.items() if names}
@@ -98,8 +97,8 @@ class Grouping:
                 f"group must name a column, or hold a label for each of the "
                 f"{reader.summary.persons:,} persons, and its shape is {np.shape(self.group)}."
             )
-        given = pd.Series(np.asarray(self.group, object), name="group")
-        return given.map(as_text, na_action="ignore").fillna("")
+        places, labels = pd.factorize(pd.Series(self.group))
+        return pd.Series(np.array([*map(as_text, labels), ""], object)[places], name="group")
 
     def of(self, reader: ResponseReader, ids: pd.Index, rows: np.ndarray) -> Groups:
         """Among the persons of the mask `rows`."""

@@ -9,7 +9,12 @@ import numpy as np
 import pandas as pd
 
 from irtstudy.calibration.categories import Scale
-from irtstudy.calibration.stored import FILE_NAME, StoredCalibration, StoredItem, load_calibration
+from irtstudy.calibration.storage.stored import (
+    FILE_NAME,
+    StoredCalibration,
+    StoredItem,
+    load_calibration,
+)
 from irtstudy.errors import InputError, listed
 from irtstudy.estimators.marginal.scoring import IMPUTATIONS
 from irtstudy.models.catalogue import DEFAULT_MODEL, ItemModel, find_model

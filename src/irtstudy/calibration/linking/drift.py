@@ -22,7 +22,7 @@ FEWEST_TO_TEST = 3
 _FALSE_DISCOVERIES = 0.05
 # A smaller departure, as a shift in theta, is let be however sure it is.
 _NOTABLE = 0.2
-_ROUGH = 1e-3
+_ROUGH = 0.02
 # The tests start from a fit that holds the anchors to about this, which pins down the scale alone.
 _SLACK = 0.2
 # Ways in which anchors may drift, all as likely: the share that do, and the SD of their shifts.

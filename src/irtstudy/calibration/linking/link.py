@@ -15,7 +15,7 @@ from irtstudy.calibration.linking.scale_error import (
     widened,
     widened_population,
 )
-from irtstudy.calibration.stored import StoredItem, values_of
+from irtstudy.calibration.storage.stored import StoredItem, values_of
 from irtstudy.errors import listed
 from irtstudy.estimators.marginal.scoring import IMPUTATIONS
 from irtstudy.estimators.result import Estimate, Fit

@@ -44,7 +44,7 @@ def nearby_peak(surface: Surface, known: Known) -> Nearby:
     for number in range(_MOST_STEPS):
         if np.abs(step).max() > _LONGEST_STEP or (np.abs(free + step) > surface.bounds).any():
             break
-        at = surface.evaluate(known.nodes, free := free + step, is_lazy=True)
+        at = surface.evaluate(known.nodes, free := free + step)
         if not at.log_likelihood > height:
             break
         change, gradient, height = gradient - at.gradient, at.gradient, at.log_likelihood

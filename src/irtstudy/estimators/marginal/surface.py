@@ -8,7 +8,7 @@ import numpy as np
 
 from irtstudy.estimators.marginal.expectation import Expectation, ItemScores, expectation
 from irtstudy.estimators.marginal.grid import Grid
-from irtstudy.estimators.marginal.patterns import Patterns
+from irtstudy.estimators.marginal.patterns import Patterns, Posterior
 from irtstudy.estimators.marginal.population_expectation import with_population
 from irtstudy.estimators.marginal.quadrature import Quadrature
 from irtstudy.estimators.marginal.two_pl_expectation import two_pl_expectation
@@ -105,11 +105,10 @@ class Surface:
         # One item far steeper than the rest puts an edge in the posterior, narrower than its SD.
         return grid.nodes(_GRID_MADE * (1 + grid.edge)), grid.nodes(_GRID_NEEDED * (1 + grid.edge))
 
-    def evaluate(self, nodes: np.ndarray, free: np.ndarray, is_lazy: bool = False) -> Expectation:
-        """A lazy step costs less where the informations will not be asked for."""
+    def evaluate(self, nodes: np.ndarray, free: np.ndarray) -> Expectation:
         # A slope of exactly 0 has no difficulty, and would lose its intercept on the way there.
         rows = self.table.expand(np.where(free == 0, 1e-15, free))
-        return self.pulled_back(self.by_row(nodes, rows, is_lazy), free)
+        return self.pulled_back(self.by_row(nodes, rows), free)
 
     def pulled_back(self, by_row: Expectation, free: np.ndarray) -> Expectation:
         """By the free parameters, and with the prior."""
@@ -122,17 +121,16 @@ class Surface:
         gradient = table.pull_back(by_row.gradient) - prior.precision * (free - prior.mean)
         return Expectation(by_row.log_likelihood + prior.log_density(free), gradient, informations)
 
-    def by_row(self, nodes: np.ndarray, rows: np.ndarray, is_lazy: bool = False) -> Expectation:
+    def by_row(self, nodes: np.ndarray, rows: np.ndarray) -> Expectation:
         model, values = self.model, self.population_values(rows)
-        e_step = two_pl_expectation if model.is_two_pl and not is_lazy else expectation
         parts = []
         for patterns, working in zip(self.patterns, self.working(rows).swapaxes(0, 1), strict=True):
             rule = Quadrature(model, model.from_working(working)[:, None], nodes)
             scores, posteriors = ItemScores(model, working, rule), patterns.posteriors(rule, values)
             if model.population is None:
-                return e_step(scores, posteriors)
+                return (two_pl_expectation if model.is_two_pl else expectation)(scores, posteriors)
             kept = list(posteriors)
-            items = e_step(scores, kept) if self.n_item_rows else None
+            items = _lazy(scores, kept) if self.n_item_rows else None
             parts.append(with_population(items, scores, model.population, kept))
         return self._joined(parts, rows[self.n_item_rows :])
 
@@ -162,3 +160,13 @@ class Surface:
         gradients = np.array([part.gradient for part in parts])
         gradient = np.append(gradients[:, :size], carry @ gradients[:, size:].sum(axis=0))
         return Expectation(sum(part.log_likelihood for part in parts), gradient, informations)
+
+
+def _lazy(scores: ItemScores, posteriors: list[Posterior]) -> Expectation:
+    """The 2PL's closed form is the faster way to the informations, and the slower to a gradient."""
+    found = expectation(scores, posteriors)
+    if not scores.model.is_two_pl:
+        return found
+    return found._replace(
+        informations=lambda n: two_pl_expectation(scores, posteriors).informations(n)
+    )

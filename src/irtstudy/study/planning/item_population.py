@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logit
 
-from irtstudy.calibration.stored import load_calibration
+from irtstudy.calibration.storage.stored import load_calibration
 from irtstudy.errors import InputError
 from irtstudy.estimators.methods import find_method
 from irtstudy.models.items.ordered import Graded, Ordered

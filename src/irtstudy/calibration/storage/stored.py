@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
-from irtstudy.calibration.agreement import ROUNDING, disagreeing
 from irtstudy.calibration.categories import RIGHT_OR_WRONG, Scale
+from irtstudy.calibration.storage.agreement import ROUNDING, disagreeing
 from irtstudy.errors import InputError
 from irtstudy.estimators.result import Status
 from irtstudy.format_version import read_record

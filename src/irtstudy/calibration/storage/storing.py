@@ -9,7 +9,7 @@ from irtstudy.calibration.categories import (
     Scale,
 )
 from irtstudy.calibration.linking.bank import Bank
-from irtstudy.calibration.stored import StoredCalibration, StoredItem
+from irtstudy.calibration.storage.stored import StoredCalibration, StoredItem
 from irtstudy.estimators.marginal.scoring import IMPUTATIONS
 from irtstudy.estimators.result import Fit
 from irtstudy.models.catalogue import DEFAULT_MODEL, ItemModel
@@ -54,6 +54,9 @@ def _after(old: list[StoredItem], new: list[StoredItem]) -> list[StoredItem]:
     """An old item stays as it was, unless it has new estimates."""
     items = {folded(item.name): item.with_draws(IMPUTATIONS) for item in old}
     for item in new:
-        if item.alpha is not None or folded(item.name) not in items:
-            items[folded(item.name)] = item
+        if (before := items.get(key := folded(item.name))) is None:
+            items[key] = item
+        elif item.alpha is not None:
+            coding = {"key": item.key or before.key, "points": item.points or before.points}
+            items[key] = item.model_copy(update=coding)
     return list(items.values())

@@ -1,0 +1,1 @@
+"""What the answers and the fit are checked for."""

@@ -1,0 +1,1 @@
+"""calibration.json: writing it, and reading it back."""
