@@ -14,6 +14,7 @@ from irtstudy.estimators.marginal.climb import maximise
 from irtstudy.estimators.marginal.patterns import Patterns
 from irtstudy.estimators.marginal.posterior import posterior_draws
 from irtstudy.estimators.marginal.priors import population_prior
+from irtstudy.estimators.marginal.start import start_for_fixed_items
 from irtstudy.estimators.marginal.surface import Prior, Surface
 from irtstudy.estimators.result import Estimate
 from irtstudy.models.irt import IrtModel
@@ -23,6 +24,7 @@ from irtstudy.models.population import Move, Population
 _PRIOR_SDS = np.array([1.0, 0.3, 0.5])
 # Beyond so many persons x items, the calibration's error dwarfs that of a sample of this size.
 _MOST_CELLS = 20_000_000
+_CLOSE = 1e-3
 _PERSONS_AT_ONCE = 20_000
 
 
@@ -94,12 +96,12 @@ def _estimated(
     )
     centre = model.tamed(centre_of(model, items)).astype(float)
     fixed = model.fixing(np.ones(model.n_items, bool), centre).within(sample)
-    patterns = Patterns(answers[rows].astype(np.float32), fixed)
+    patterns = Patterns(answers := answers[rows].astype(np.float32), fixed)
     precision = np.maximum(_PRIOR_SDS[population.kinds] ** -2, population_prior(fixed).precision)
     surface = Surface.of(
         fixed, [patterns], Prior(*np.zeros((2, 0))), Prior(0 * precision, precision)
     )
-    peak = maximise(surface, np.zeros(len(precision)))
+    peak = maximise(surface, start_for_fixed_items(fixed, answers), _CLOSE)
     if (covariance := peak.covariance()) is None:
         raise InputError(
             "These answers do not show how ability is distributed. Leave out --covariates or "

@@ -83,7 +83,9 @@ class _Anchors:
             Surface.of(model, [Patterns(answers, model)], *prior),
             n_together(answers >= 0),
         )
-        peak = highest_peak(loose, answers, together, _ROUGH)
+        peak = highest_peak(
+            loose, answers, together, _ROUGH, np.where(is_known, self._centre, np.nan)
+        )
         values = loose.table.expand(peak.free)
 
         may_drift = model.exists & is_known

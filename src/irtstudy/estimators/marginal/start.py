@@ -6,16 +6,25 @@ from scipy.special import ndtri
 from irtstudy.estimators.item_choice import is_adaptive, placement
 from irtstudy.estimators.marginal.climb import CLOSE, Peak, maximise
 from irtstudy.estimators.marginal.surface import Surface
+from irtstudy.models.irt import IrtModel
+from irtstudy.models.population import Move
 from irtstudy.numerics.starts import PROBIT_TO_LOGIT, first_order_correlations, principal_axis
 
 
 def highest_peak(
-    surface: Surface, answers: np.ndarray, together: np.ndarray, close: float = CLOSE
+    surface: Surface,
+    answers: np.ndarray,
+    together: np.ndarray,
+    close: float = CLOSE,
+    known: np.ndarray | None = None,
 ) -> Peak:
-    """`together` is items x items: how many answered both."""
+    """`together` is items x items: how many answered both.
+
+    `known` has the values of anchors that are not fixed, and NaN for the other items.
+    """
     model, margins = surface.model, np.sum([part.margins for part in surface.patterns], axis=0)
     if not surface.n_item_rows:
-        return maximise(surface, np.zeros(surface.table.n_free), close)
+        return maximise(surface, start_for_fixed_items(model, answers), close)
     # A category that nobody chose starts as a narrow one.
     margins = np.where(np.arange(len(margins))[:, None] < model.n_categories, margins.clip(0.5), 0)
     thresholds = ndtri(margins[:0:-1].cumsum(axis=0)[::-1] / margins.sum(axis=0))
@@ -28,18 +37,56 @@ def highest_peak(
         loading = -loading
     scale = PROBIT_TO_LOGIT / np.sqrt(1 - loading**2)
     start = model.start(scale * loading, scale * thresholds)
-    peak = maximise(surface, _free(surface, start), close)
+    peak = maximise(surface, _free(surface, answers, start, known), close)
     slope = surface.table.expand(peak.free)[: model.n_items]
     # Gaps can turn the correlations round, and lead to a lower peak with many slopes mirrored.
     if has_answer.all() or not 0.05 < np.mean(slope < 0) < 0.95:
         return peak
     places = placement(answers) if is_adaptive(answers) else 0
     start = model.start(np.ones(model.n_items), PROBIT_TO_LOGIT * thresholds - places)
-    other = maximise(surface, _free(surface, start), close)
+    other = maximise(surface, _free(surface, answers, start, known), close)
     return max(peak, other, key=lambda found: found.at.log_likelihood)
 
 
-def _free(surface: Surface, working: np.ndarray) -> np.ndarray:
-    rows = np.zeros(len(surface.table.places))
-    rows[: surface.n_item_rows] = np.tile(working[surface.model.exists], len(surface.patterns))
+def start_for_fixed_items(model: IrtModel, answers: np.ndarray) -> np.ndarray:
+    return _population_values(model, answers, model.fixed_values)
+
+
+def _free(
+    surface: Surface, answers: np.ndarray, working: np.ndarray, known: np.ndarray | None
+) -> np.ndarray:
+    """From working values on the scale on which the whole sample is standard."""
+    model, own = surface.model, np.zeros(0)
+    if population := model.population:
+        values = model.from_working(working)
+        if population.is_anchored:
+            own = _population_values(model, answers, model.fixed_values if known is None else known)
+            move = Move(np.mean(population.normal(own).mean), np.ones(()))
+        else:
+            own = _population_values(model, answers, values)
+            log_sd = np.log(max(1 - np.var(population.normal(own).mean), 0.2)) / 2
+            own[population.kinds == 1], mean = log_sd, own[population.sizes.argmax()]
+            move, stretch = population.standardising(own), np.exp(-log_sd)
+            own = population.moved(own, Move(-mean * stretch, stretch))[population.is_free]
+        working = model.to_working(model.moved(values, move))
+    rows = np.append(np.tile(working[model.exists], len(surface.patterns)), own)
     return surface.table.nearest(rows)
+
+
+def _population_values(model: IrtModel, answers: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """With SDs of 1, as if the score of each item that has values were a straight line in theta."""
+    population, is_known = model.population, model.is_known(values)
+    assert population
+    low, middle, high = model.expected_scores(model.tamed(values), np.c_[[-1.0, 0, 1]])
+    rise, has_answer = (high - low) / 2 * is_known, (answers == answers) & is_known
+    weights = has_answer @ rise**2
+    sums = np.where(has_answer, answers - middle.astype(answers.dtype), 0) @ rise.astype(
+        answers.dtype
+    )
+    # The last term keeps a group without such answers at 0.
+    means = np.bincount(population.group, sums) / (np.bincount(population.group, weights) + 0.1)
+    x = population.covariates
+    coefficients = np.linalg.solve(
+        x.T * (weights + 1e-3) @ x, (sums - weights * means[population.group]) @ x
+    )
+    return np.concatenate([means, 0 * means, coefficients]).clip(-3, 3)
