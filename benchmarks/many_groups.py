@@ -25,7 +25,7 @@ def schools(n: int) -> pd.DataFrame:
 
 def measure() -> str:
     rows = []
-    for n in (10_000, 100_000, 1_000_000):
+    for n in (10_000, 30_000, 100_000, 300_000):
         frame = schools(n)
         calibrate = partial(irtstudy.calibrate, frame, method="mml", group="school")
         with warnings.catch_warnings(action="ignore"):
@@ -35,7 +35,7 @@ def measure() -> str:
                 partial(calibrate, covariates="age"),
                 partial(score, plausible_values=5),
             )
-            times = [our_seconds(call, 1 if n > 100_000 else 2) for call in calls]
+            times = [our_seconds(call, 2) for call in calls]
         assert bank.ok
         rows.append([f"{n:,}", *(f"{t:.2f} ({1e9 * t / n / N_ITEMS:.0f})" for t in times)])
     header = ["persons", "`calibrate`", "with a covariate too", "`score` with 5 plausible values"]

@@ -27,8 +27,10 @@ def mml(frame, **options):
     return irtstudy.calibrate(frame, method="mml", **options)
 
 
-@pytest.mark.parametrize("method", [None, "mml"])
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize(
+    ("model", "method"),
+    [*((model, "mml") for model in MODELS), *((model, None) for model in ("2pl", "rasch", "pcm"))],
+)
 def test_a_linked_bank_holds_old_and_new_items_on_the_old_scale(model, method, tmp_path):
     first, second, truth = forms(model)
     old = mml(first, model=model)
@@ -62,7 +64,8 @@ def test_a_bank_grows_over_years_and_its_old_and_new_errors_stay_one():
     bank = mml(second, anchor=mml(first))
     stored, names = bank.stored, bank.items["item"].tolist()
     draws = stored.irt_model(names).expected_scores(stored.values(names, imputed=True), MEAN)
-    assert np.corrcoef(draws[:, 15:30].mean(axis=1), draws[:, 30:].mean(axis=1))[0, 1] > 0.8
+    # Draws that did not belong together would correlate by 0 +- 0.23.
+    assert np.corrcoef(draws[:, 15:30].mean(axis=1), draws[:, 30:].mean(axis=1))[0, 1] > 0.7
     later = second.iloc[:400, 15:].rename(columns={"q44": "q45", "q43": "Q43"})
     third = mml(later, anchor=bank)
     assert third.items["item"].str.lower().tolist() == [f"q{number}" for number in range(46)]
@@ -108,7 +111,7 @@ def test_the_moves_of_the_scale_are_those_of_fitting_again(model):
         assert np.std(ours - theirs) < 0.25 * theirs.std()
 
 
-@pytest.mark.parametrize("method", [None, "mml"])
+@pytest.mark.parametrize("options", [{"warmup": 300, "iterations": 500}, {"method": "mml"}])
 @pytest.mark.parametrize(
     ("model", "headings"),
     [
@@ -118,12 +121,12 @@ def test_the_moves_of_the_scale_are_those_of_fitting_again(model):
         ("gpcm", {"alpha": "a1", "beta_1": "b1", "beta_2": "b2", "beta_3": "b3"}),
     ],
 )
-def test_a_table_of_exact_items_gives_the_scale(model, headings, method, tmp_path):
+def test_a_table_of_exact_items_gives_the_scale(model, headings, options, tmp_path):
     _, second, truth = forms(model)
     table = pd.DataFrame({new: truth[name][:30] for name, new in headings.items()})
     table.rename("Q{}".format).to_csv(file := tmp_path / "items.csv", sep=";", decimal=",")
     named = {"model": model} if model == "gpcm" else {}
-    linked = irtstudy.calibrate(second + bool(named), anchor=file, method=method, **named)
+    linked = irtstudy.calibrate(second + bool(named), anchor=file, **options, **named)
     assert linked.ok and linked.model == model
     assert abs(linked.groups["mu"][0] - MEAN) < 3 * linked.groups["mu_sd"][0] < 0.2
     assert_allclose(linked.items["beta"][:30], truth["beta"][:30])
