@@ -28,9 +28,9 @@ class Design(NamedTuple):
 
 
 DESIGNS = [
-    *(Design(method, 300, 300, n) for method in (None, "mml") for n in (0, 2)),
-    *(Design("mml", *sizes, n) for sizes in ((300, 2000), (2000, 2000)) for n in (0, 2)),
-    *(Design("mml", 300, 300, 2, model) for model in ("rasch", "graded")),
+    *(Design("mml", 300, 300, 2, model) for model in ("graded", "rasch")),
+    *(Design("mml", *sizes, n) for sizes in ((300, 2000), (300, 300)) for n in (0, 2)),
+    *(Design(None, 300, 300, n) for n in (0, 2)),
 ]
 
 
