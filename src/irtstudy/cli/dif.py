@@ -75,12 +75,12 @@ def _describe(result: "DifResult") -> None:
     flagged = items[items["flagged"]].sort_values("effect", key=abs, ascending=False)
     click.echo(f"Flagged: {len(flagged)} of the {items['p_value'].count()} items tested.")
     if len(flagged):
-        click.echo(f"Their scores, less those of equally able members of {result.reference}:")
+        click.echo(f"Their scores, less those of equally able members of group {result.reference}:")
     [other, *_] = (name for name in groups["group"] if name != result.reference)
     for _, row in flagged[:_MOST_SHOWN].iterrows():
         grade = f", class {row['ets_class']}" if row.get("ets_class") else ""
         effect = with_interval(row, "effect", "+.2f")
-        click.echo(f"  {row['item']}: {effect} in {row.get('group', other)}{grade}")
+        click.echo(f"  {row['item']}: {effect} in group {row.get('group', other)}{grade}")
     if len(flagged) > _MOST_SHOWN:
         click.echo(f"  {len(flagged) - _MOST_SHOWN} more are in items.csv.")
     for warning in result.warnings[not result.ok :]:  # a failure is told last, as the error

@@ -63,7 +63,9 @@ def with_population(
     assert population
     found = _estimated(answers, model, items, population, rng)
     # All persons share a column's items and population, so that their mean varies as it should.
-    chosen = np.resize(rng.permutation(items.shape[1]), n_plausible)
+    # A few imputations taken at random would shift the mean of all columns by chance.
+    ranks = (rng.permutation(n_plausible) + 0.5) * items.shape[1] // max(n_plausible, 1)
+    chosen = found.moves.shift.argsort()[ranks.astype(int)]
     drawn, plausible = found.draw(chosen, rng), np.empty((len(answers), n_plausible))
     for start in range(0, len(answers) if n_plausible else 0, _PERSONS_AT_ONCE):
         rows = slice(start, start + _PERSONS_AT_ONCE)
