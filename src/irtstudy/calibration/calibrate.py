@@ -20,6 +20,7 @@ from irtstudy.calibration.comparison import information_criteria
 from irtstudy.calibration.groups.grouping import Grouping
 from irtstudy.calibration.item_table import item_table, miskeyed, with_unfitted
 from irtstudy.calibration.limits import read_within_limits
+from irtstudy.calibration.linking.bank_table import bank_table
 from irtstudy.calibration.linking.link import Link
 from irtstudy.calibration.persons import person_columns
 from irtstudy.calibration.request import Request
@@ -129,7 +130,7 @@ def calibrate_frame(
     verdict = {"status": str(fit.status), "reason": fit.reason, "adaptive": sample.is_adaptive}
     scales = dict(zip(names, sample.scales, strict=True))
     return Calibration(
-        items=link.item_table(items) if link else items,
+        items=bank_table(items, link) if link else items,
         persons=pd.DataFrame(persons),
         hyperparameters=_hyperparameters(fit),
         diagnostics=verdict | _diagnostics(fit) | criteria | (link.diagnostics() if link else {}),

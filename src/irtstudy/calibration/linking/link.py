@@ -5,9 +5,7 @@ from itertools import compress
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
-from irtstudy.calibration.item_table import estimate_columns
 from irtstudy.calibration.linking.bank import Bank
 from irtstudy.calibration.linking.drift import FEWEST_TO_TEST, Drift, find_drift
 from irtstudy.calibration.linking.scale_error import (
@@ -70,40 +68,42 @@ class Link:
         model, population = fit.irt_model, fit.irt_model.population
         assert population
         found = population.values_of({name: x.value for name, x in fit.estimates.items()})
-        moves = scale_moves(
-            model,
-            self.draws,
-            (answers >= 0).mean(axis=0) * self.is_anchor,
-            population.normal(found),
-        )
+        answered = (answers >= 0).mean(axis=0) * self.is_anchor
+        moves = scale_moves(model, self.draws, answered, population.normal(found))
         noise = rng.standard_normal(IMPUTATIONS)
         noise = (noise - noise.mean()) / noise.std(ddof=1)
         moves = moves._replace(shift=moves.shift + self.drift.link_error * noise)
-
         estimates = fit.estimates | widened_population(population, fit.estimates, moves)
+        estimates |= self._item_estimates(fit, moves)
+        draws = fit.draws and self._draws(fit.draws, moves, rng)
+        shuffled = imputations[:, rng.permutation(IMPUTATIONS) % imputations.shape[1]]
+        imputations = self._varied(shuffled, moves, np.arange(IMPUTATIONS))
+        return replace(fit, estimates=estimates, draws=draws), imputations
+
+    def _item_estimates(self, fit: Fit, moves: Move) -> dict[str, Estimate]:
+        """The anchors get their stored values back."""
+        model, found = self.free_model, {}
         values = self._with_anchors(fit.item_values, self.estimates)
         variants = model.reported(self._varied(values, moves, np.arange(IMPUTATIONS)))
         for name, [value] in model.reported(values).items():
             own = fit.estimates[name]
-            moved = Estimate(
-                value, own.sd, *(x + value - own.value for x in (own.lower, own.upper))
-            )
-            estimates[name] = widened(moved, variants[name])
-        draws = dict(fit.draws)
-        if draws:
-            shape = draws[model.slope].shape[:2]
-            which = rng.integers(IMPUTATIONS, size=shape)
-            each = Move(moves.shift[which], moves.stretch[which])
-            items = np.array([draws[name] for name in model.names])
-            draws |= model.reported(self._varied(items, moves, which))
-            draws |= population.reported(population.moved(population.values_of(draws), each))
-            if "theta_joint" in draws:
-                draws["theta_joint"] = (
-                    each.shift[..., None] + each.stretch[..., None] * draws["theta_joint"]
-                )
-        shuffled = imputations[:, rng.permutation(IMPUTATIONS) % imputations.shape[1]]
-        imputations = self._varied(shuffled, moves, np.arange(IMPUTATIONS))
-        return replace(fit, estimates=estimates, draws=draws), imputations
+            ends = (end + value - own.value for end in (own.lower, own.upper))
+            found[name] = widened(Estimate(value, own.sd, *ends), variants[name])
+        return found
+
+    def _draws(
+        self, draws: dict[str, np.ndarray], moves: Move, rng: np.random.Generator
+    ) -> dict[str, np.ndarray]:
+        """Each under one of the bank's imputations."""
+        model, population = self.free_model, self.free_model.population
+        assert population
+        which = rng.integers(IMPUTATIONS, size=draws[model.slope].shape[:2])
+        shift, stretch = each = Move(moves.shift[which], moves.stretch[which])
+        result = draws | model.reported(self._varied(model.stack(draws), moves, which))
+        result |= population.reported(population.moved(population.values_of(draws), each))
+        if "theta_joint" in draws:
+            result["theta_joint"] = shift[..., None] + stretch[..., None] * draws["theta_joint"]
+        return result
 
     def _varied(self, values: np.ndarray, moves: Move, which: np.ndarray) -> np.ndarray:
         """These values as they would be under the bank's imputations of these numbers."""
@@ -146,43 +146,3 @@ class Link:
             anchors = listed(list(compress(self.names, self.is_known)))
             found.append(f"The link rests on {anchors} alone, so drift cannot be found.")
         return found
-
-    def item_table(self, fitted: pd.DataFrame) -> pd.DataFrame:
-        """With the column `link`, and with the old items first, also those that were not fitted."""
-        roles = np.where(self.is_anchor, "anchor", np.where(self.is_known, "drifted", "new"))
-        table = fitted.set_index(fitted["item"].map(folded).rename(None))
-        table["link"] = pd.Series(roles, list(map(folded, self.names))).reindex(
-            table.index, fill_value="new"
-        )
-        for item, shift in self.drift.freed.items():
-            key, way = folded(self.names[item]), "harder" if shift > 0 else "easier"
-            flag = f"drifted, now {way}" if abs(shift) > 0.2 else "drifted"
-            table.loc[key, "flags"] = "; ".join(filter(None, [flag, table.loc[key, "flags"]]))
-        if self.absent:
-            old = _stored_rows(self.bank, self.absent)
-            table = (
-                old.combine_first(table)
-                if len(old.index.intersection(table.index))
-                else pd.concat([table, old])
-            )
-            table = table.fillna({"n_answered": 0, "flags": ""}).astype({"n_answered": int})
-        order = dict.fromkeys(
-            [*(folded(item.name) for item in self.bank.items), *fitted["item"].map(folded)]
-        )
-        statistics = list(fitted.loc[:, "n_answered":])
-        parameters = [
-            name for name in dict.fromkeys([*fitted, *table]) if name not in (*statistics, "link")
-        ]
-        return table.loc[list(order), [*parameters, *statistics, "link"]].reset_index(drop=True)
-
-
-def _stored_rows(bank: Bank, items: list[StoredItem]) -> pd.DataFrame:
-    model = bank.spec.build([len(item.scale.codes) for item in items])
-    columns: dict[str, object] = {"item": [item.name for item in items], "link": "absent"}
-    estimates, draws = (
-        model.reported(x) | model.intercepts_of(x)
-        for x in (values_of(items, model.names, imputed) for imputed in (False, True))
-    )
-    for name, [value] in estimates.items():
-        columns |= estimate_columns(name, widened(Estimate.normal(value, 0 * value), draws[name]))
-    return pd.DataFrame(columns, [folded(item.name) for item in items])
