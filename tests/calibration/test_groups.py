@@ -85,6 +85,8 @@ def test_a_two_stage_test_has_no_groups_and_its_modules_are_refused_as_such():
     assert np.mean(result.items["alpha"] / ALPHA[:36]) == pytest.approx(1, abs=0.06)
     with pytest.raises(InputError, match="chosen by the persons' own answers"):
         irtstudy.calibrate(frame, group=is_high, method="mml")
+    with pytest.raises(InputError, match="follows from the persons' own answers"):
+        irtstudy.calibrate(frame.assign(module=is_high), covariates="module", method="mml")
     with pytest.raises(InputError, match="as pass and fail"):
         irtstudy.calibrate(frame.iloc[:, :12], group=is_high, method="mml")
 
@@ -112,6 +114,9 @@ def test_odd_labels_a_tiny_group_and_gaps_in_a_covariate_give_a_result(method):
         ({}, {"group": "year", "covariates": "year"}, "follows from the groups"),
         ({}, {"group": "year", "method": "wlsmv"}, "takes no groups"),
         ({}, {"method": "dif_hierarchical"}, "calibrates none"),
+        ({"age": ["950"] * 450 + ["1,200"] * 450}, {"covariates": "age"}, "may mark thousands"),
+        ({"age": [14, 15, 16] * 299 + [99] * 3}, {"covariates": "age"}, "has 99, far from"),
+        ({"n": lambda x: x.filter(like="q").sum(axis=1)}, {"covariates": "n"}, "own answers"),
         ({"year": None}, {"group": "year"}, "year is empty"),
         ({"age": [15] * 899 + ["l6"]}, {"covariates": "age"}, "'l6' for the person '900'"),
     ],
@@ -119,6 +124,16 @@ def test_odd_labels_a_tiny_group_and_gaps_in_a_covariate_give_a_result(method):
 def test_what_cannot_be_fitted_is_refused(change, options, message):
     with pytest.raises(InputError, match=message):
         irtstudy.calibrate(school().assign(**change), items="q*", **{"method": "mml"} | options)
+
+
+def test_a_series_of_labels_goes_by_its_index_and_like_numbers_stay_apart():
+    frame = school()
+    labels, shuffled = (
+        frame["year"].map({9: "1.1", 10: "1.10"}),
+        frame.sample(frac=1, random_state=0),
+    )
+    result = irtstudy.calibrate(shuffled, items="q*", group=labels, reference="1.1", method="mml")
+    assert_near(result.groups, "mu", [0, 0.7])
 
 
 def test_groups_without_a_common_item_are_refused():

@@ -176,10 +176,15 @@ def test_reversed_items_turn_the_way_of_the_anchors():
             "shares no item.*It has x, y, and they have q15",
         ),
         ({"item": ["q15", "Q15"], "beta": [0, 1]}, {}, "names 'Q15' twice"),
-        ({"item": ["q15"], "difficulty": [0]}, {}, "needs the columns item, alpha and beta"),
+        ({"item": ["q15"], "d": [0]}, {}, "needs the columns item, alpha and beta"),
         ({"item": ["q15", "q16"], "beta": [0, "one"]}, {}, "'one' is not a number"),
         ({"item": ["q15"], "b1": [0], "b2": [1]}, {}, "Say with `model`"),
         ({"item": ["q15"], "beta": [0]}, {"group": [1] * 600, "reference": 1}, "scale holds"),
+        ({"item": ["q15"], "steepness": [2], "b": [0]}, {}, "column 'steepness', which is no"),
+        ({"item": ["q15"], "a": [2], "b": [0], "ceiling": [0.9]}, {}, "column 'ceiling'"),
+        ({"item": ["q15", "q16"], "a": [0.1, 0.12], "b": [45, 60]}, {}, "not on a scale"),
+        ({"item": ["q15", "q16", "q17"], "b": [0, 1, 999]}, {}, "gives q17 a value far too"),
+        ({"item": ["q15"], "b": [0], "flags": ["turned round"]}, {}, "calibration's folder"),
         (None, {"model": "3pl"}, "has the model 2pl"),
     ],
 )
@@ -199,3 +204,35 @@ def test_the_command_links_and_never_replaces_its_anchor(tmp_path):
         output = CliRunner().invoke(main, [*command, str(tmp_path / "new")]).output
         assert "Anchors: 15. New items: 15." in output and "all: 600 persons, mean 0." in output
     assert pd.read_csv(tmp_path / "new/items.csv")[["alpha", "link"]].notna().all(axis=None)
+
+
+def test_an_anchor_that_has_leaked_leaves_the_link_as_it_is_without_it():
+    for seed in range(8):
+        first, second, _ = forms(n_new=200, seed=seed)
+        bank, second = mml(first.iloc[:, :22]), second.assign(q16=1 * (second.index > 2))
+        leaked, without = (mml(x, anchor=bank) for x in (second, second.drop(columns="q16")))
+        assert leaked.items["link"][16] == "drifted"
+        assert_allclose(leaked.groups[["mu", "mu_sd"]], without.groups[["mu", "mu_sd"]], atol=0.1)
+
+
+def test_a_new_top_category_and_anchors_that_lack_the_common_slope_are_linked():
+    first, second, _ = forms("graded")
+    linked = mml(second, anchor=mml(first.clip(upper=2), model="graded"))
+    assert linked.groups["mu"][0] == pytest.approx(MEAN, abs=0.2)
+    assert not linked.items["flags"][15:30].str.contains("nobody chose").any()
+    first, second, _ = forms("2pl,pcm")
+    anchors = mml(first.iloc[:, ::2])
+    assert mml(second, anchor=anchors, model="2pl,pcm").groups["mu"][0] == pytest.approx(
+        MEAN, abs=0.3
+    )
+
+
+def test_a_bank_scores_its_keyed_and_its_unkeyed_form_and_tells_of_a_changed_key():
+    first, second, _ = forms()
+    old, options = mml(first), second.replace({1: "A", 0: "B"})
+    bank = mml(options, anchor=old, key="A" * 30)
+    assert_allclose(irtstudy.score(bank, first)["theta"], old.persons["theta"], atol=1e-5)
+    assert_allclose(irtstudy.score(bank, options)["theta"], bank.persons["theta"], atol=1e-5)
+    reordered = options.assign(q15=second["q15"].replace({1: "C", 0: "A"}))
+    with pytest.warns(RuntimeWarning, match="The key of q15 is not the stored one"):
+        mml(reordered, anchor=bank, key="C" + "A" * 29)

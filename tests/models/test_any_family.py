@@ -160,10 +160,11 @@ def test_a_slope_that_runs_away_is_named_under_any_family():
 def test_other_estimators_refuse_a_model_that_they_would_get_wrong(method):
     plain = two_pl_model(6)
     responses, settings = Responses.right_or_wrong(binary()), METHODS[method].settings()
+    grouped = plain.within(Population.of(np.arange(len(responses.values)) % 2))
     for model in (
         IrtModel.of([Probit()] * 6),
         replace(plain, table=plain.table.fixing([0], 1)),
-        replace(plain, population=Population.of(np.arange(len(responses.values)) % 2)),
+        *([] if METHODS[method].is_bayesian else [grouped]),
     ):
         with pytest.raises(NotImplementedError):
             run_method(method, responses, model, settings, np.random.SeedSequence(0))

@@ -17,7 +17,7 @@ from irtstudy.calibration.checks.design import ADAPTIVE
 from irtstudy.calibration.checks.item_fit import check_model
 from irtstudy.calibration.checks.keying import check_keying
 from irtstudy.calibration.comparison import information_criteria
-from irtstudy.calibration.groups.grouping import Grouping
+from irtstudy.calibration.groups.grouping import Grouping, in_order_of
 from irtstudy.calibration.item_table import item_table, miskeyed, with_unfitted
 from irtstudy.calibration.limits import read_within_limits
 from irtstudy.calibration.linking.bank_table import bank_table
@@ -86,7 +86,7 @@ def calibrate(
     """
     mcmc = {"chains": chains, "warmup": warmup, "iterations": iterations, "thin": thin}
     settings = mcmc | {"engine": engine, "guessing_mean": guessing_mean, "guessing_sd": guessing_sd}
-    grouping = Grouping(group, reference, covariates)
+    grouping = Grouping(in_order_of(responses, group), reference, covariates)
     request = Request.of(model, method, settings, grouping, anchor, seed, cores)
     reader = request.reader(responses, reading)
     result = calibrate_frame(read_within_limits(reader, request), reader, request, progress)
@@ -113,7 +113,7 @@ def calibrate_frame(
     keying = check_keying(options, model, values)
     if link:
         fit, imputations = link.with_error(fit, imputations, responses, rng)
-    items = item_table(names, responses, sample.scales, fit, checks, keying)
+    items = item_table(names, responses, sample.answers, sample.scales, fit, checks, keying)
     items = with_unfitted(items, frame, sample.unfit)
     persons = _persons(frame.index, sample, fit, imputations)
     scored = (persons[name][has_answers] for name in ("theta_fixed", "theta_fixed_sd"))
@@ -138,7 +138,7 @@ def calibrate_frame(
             "empirical": _empirical_reliability(*scored),
             "cronbach_alpha": cronbach_alpha(responses),
         },
-        warnings=found + cautions + (link.warnings() if link else []),
+        warnings=found + cautions + (link.warnings(reader.key) if link else []),
         seed=request.seed,
         runs=[
             {"method": r.method, "settings": r.settings.identity(), **_diagnostics(r.fit)}

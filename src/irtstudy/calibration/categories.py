@@ -27,6 +27,11 @@ class Scale(NamedTuple):
     def of(cls, codes: range) -> Self:
         return cls(tuple(codes), (codes[0], codes[-1]))
 
+    def within(self, other: Self) -> Self:
+        """With the other's ends, if they enclose its own. A new code counts as the nearest."""
+        encloses = other.ends[0] <= self.ends[0] and self.ends[1] <= other.ends[1]
+        return self._replace(ends=other.ends) if encloses and self != RIGHT_OR_WRONG else self
+
     @property
     def is_turned(self) -> bool:
         return self.codes[0] > self.codes[-1]

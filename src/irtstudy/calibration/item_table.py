@@ -13,6 +13,7 @@ from irtstudy.estimators.bayes.summary import summary_of
 from irtstudy.estimators.result import Estimate, Fit, Status
 
 FEW_ANSWERS = 20
+TURNED, UNCHOSEN = "turned round", "nobody chose"
 _ALIKE_BEYOND_CHANCE = 5  # answers other than the commonest
 _NONE = 127
 
@@ -48,6 +49,7 @@ def with_unfitted(table: pd.DataFrame, frame: pd.DataFrame, unfit: dict[str, str
 def item_table(
     names: list[str],
     responses: np.ndarray,
+    codes: np.ndarray,
     scales: list[Scale],
     fit: Fit,
     checks: Checks,
@@ -64,7 +66,7 @@ def item_table(
         "fit_rmsd": checks.fit_rmsd,
     }
     flags = _flags(columns, names, checks, keying, fit)
-    for own, scale, answers in zip(flags, scales, responses.T, strict=True):
+    for own, scale, answers in zip(flags, scales, codes.T, strict=True):
         own += _scale_flags(scale, answers)
     return pd.DataFrame({"item": names, **columns, "flags": list(map("; ".join, flags))})
 
@@ -115,10 +117,9 @@ def _flags(
     return flags
 
 
-def _scale_flags(scale: Scale, categories: np.ndarray) -> list[str]:
+def _scale_flags(scale: Scale, codes: np.ndarray) -> list[str]:
     low, high = scale.ends
     if high - low < 2:
         return []
-    used = {code for place, code in enumerate(scale.codes) if place in categories}
-    unused = ", ".join(str(code) for code in range(low, high + 1) if code not in used)
-    return ["turned round"] * scale.is_turned + [f"nobody chose {unused}"] * bool(unused)
+    unused = ", ".join(str(code) for code in range(low, high + 1) if code not in codes)
+    return [TURNED] * scale.is_turned + [f"{UNCHOSEN} {unused}"] * bool(unused)

@@ -10,7 +10,7 @@ import pandas as pd
 from irtstudy.calibration.categories import as_categories, points
 from irtstudy.calibration.checks.strange_codes import refuse_other_codes
 from irtstudy.calibration.groups.file_population import with_population
-from irtstudy.calibration.groups.grouping import Grouping
+from irtstudy.calibration.groups.grouping import Grouping, in_order_of
 from irtstudy.calibration.item_table import estimate_columns
 from irtstudy.calibration.storage.stored import StoredCalibration, load_calibration
 from irtstudy.errors import InputError, check_seed, listed
@@ -51,7 +51,7 @@ def score(
         stored = load_calibration(Path(calibration))
     else:
         stored = calibration.stored.trusted()
-    grouping = Grouping(group, None, covariates)
+    grouping = Grouping(in_order_of(responses, group), None, covariates)
     reader = _matching_reader(stored, responses, reading | {"facts": grouping.facts})
     model, items = (
         stored.irt_model(reader.items),
@@ -93,6 +93,16 @@ def person_columns(
     }
 
 
+def _stored_key(
+    stored: StoredCalibration, responses: Source, reading: dict[str, Any]
+) -> dict[str, str]:
+    """A bank may hold a keyed form beside one that came as 0 and 1, to which no key applies."""
+    key = {item.name: item.key for item in stored.items if item.key}
+    if key and (others := [item.name for item in stored.estimated if not item.key]):
+        return {} if ResponseReader(responses, expected=others, **reading).items else key
+    return key
+
+
 def _matching_reader(
     stored: StoredCalibration, responses: Source, reading: dict[str, Any]
 ) -> ResponseReader:
@@ -106,7 +116,7 @@ def _matching_reader(
         responses = pd.DataFrame(responses, columns=names, copy=False)
     already_scored = isinstance(responses, pd.DataFrame) and "summary" in responses.attrs
     if reading.get("key") is None and not already_scored:
-        reading = reading | {"key": {item.name: item.key for item in stored.items if item.key}}
+        reading = reading | {"key": _stored_key(stored, responses, reading)}
     expected = {item.name: item.points for item in stored.estimated}
     if is_ordered := stored.spec.is_ordered:
         # The calibration knows which codes belong, as a few new persons cannot.

@@ -69,4 +69,5 @@ class Request:
         )
         if self.bank:
             self.bank.check_shares_items(reader.items)
+            self.bank.check_categories(reader.categories)
         return reader

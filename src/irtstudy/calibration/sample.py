@@ -30,6 +30,8 @@ from irtstudy.models.responses import Responses
 from irtstudy.names import as_ranges
 from irtstudy.reading.reader import ResponseReader
 
+_SAME_AS_TOTAL, _FEW_LEVELS = 0.98, 6
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -85,12 +87,8 @@ def sample_of(
         )
 
     everyone = as_categories(answers, scales := scales_for(adaptive))
-    if declared is not None and is_routed(everyone[has_answers], declared):
-        raise InputError(
-            "--group: these groups were chosen by the persons' own answers, as pass and fail or "
-            "the modules of a two-stage test are. As groups they would give wrong slopes. Leave "
-            "out --group: the model allows for routing by itself."
-        )
+    if not groups.is_plain:
+        _refuse_own_answers(everyone[has_answers], groups)
     booklet = unequal_booklets(everyone[has_answers], declared) if has_gaps else None
     if booklet is not None:
         notes = [_described(booklet, given, names, as_groups=declared is None)]
@@ -125,6 +123,25 @@ def sample_of(
     )
 
 
+def _refuse_own_answers(answers: np.ndarray, groups: Groups) -> None:
+    """What follows from the answers would count them twice."""
+    if len(groups.names) > 1 and is_routed(answers, groups.group):
+        raise InputError(
+            "--group: these groups were chosen by the persons' own answers, as pass and fail or "
+            "the modules of a two-stage test are. As groups they would give wrong slopes. Leave "
+            "out --group: the model allows for routing by itself."
+        )
+    for name, values in groups.terms:
+        levels, codes = np.unique(values, return_inverse=True)
+        with np.errstate(invalid="ignore"):
+            is_total = abs(np.corrcoef(values, np.nansum(answers, axis=1))[0, 1]) > _SAME_AS_TOTAL
+        if is_total or (len(levels) <= _FEW_LEVELS and is_routed(answers, codes)):
+            raise InputError(
+                f"--covariates: '{name}' follows from the persons' own answers, as a total or a "
+                "module of a two-stage test does. It would give wrong slopes, so leave it out."
+            )
+
+
 def _declared(reader: ResponseReader) -> range | None:
     return range(1, len(reader.categories) + 1) if reader.categories else None
 
@@ -147,7 +164,10 @@ def _scales(
         answers, declared, (2 + (spec.first.binary != TWO_PL)) if may_drop else np.inf
     )
     known = bank.find(names) if bank else [None] * len(names)
-    scales = [item.scale if item else scale for item, scale in zip(known, scales, strict=True)]
+    scales = [
+        item.scale.within(scale) if item else scale
+        for item, scale in zip(known, scales, strict=True)
+    ]
     refuse_other_codes(answers, scales, ids, names)
     if not (declared or adaptive):
         refuse_codes_for_no_answer(answers, ids, names, reader.missing)

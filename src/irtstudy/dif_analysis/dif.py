@@ -9,7 +9,7 @@ import pandas as pd
 
 from irtstudy.calibration.checks.coherence import Coherence, coherence
 from irtstudy.calibration.checks.design import ADAPTIVE
-from irtstudy.calibration.groups.grouping import Grouping
+from irtstudy.calibration.groups.grouping import Grouping, in_order_of
 from irtstudy.calibration.groups.labels import NO_LABEL, levels
 from irtstudy.calibration.limits import read_within_limits
 from irtstudy.calibration.request import Request
@@ -55,7 +55,7 @@ def dif(
     """
     result = tested(
         responses,
-        Grouping(group, reference),
+        Grouping(in_order_of(responses, group), reference),
         method,
         model,
         anchors,

@@ -5,7 +5,7 @@ from dataclasses import astuple
 import numpy as np
 import pandas as pd
 
-from irtstudy.calibration.item_table import estimate_columns
+from irtstudy.calibration.item_table import TURNED, estimate_columns
 from irtstudy.calibration.sample import Sample
 from irtstudy.errors import listed
 from irtstudy.estimators.dif.result import DifFit
@@ -58,7 +58,6 @@ def _notes(sample: Sample, fit: DifFit, is_given: bool) -> list[str]:
     seen = sample.model.population.n_answered(answers) > 0
     members = (answers[sample.groups.group == group] for group in range(len(names)))
     is_alike = np.array([np.fmax.reduce(own) == np.fmin.reduce(own) for own in members])
-    is_joined = fit.irt_model.n_categories < sample.model.n_categories
     is_untested, is_trusted = np.isnan(fit.tests["dif"].values), fit.is_anchor & is_given
     notes = []
     for item, scale in enumerate(sample.scales):
@@ -69,8 +68,7 @@ def _notes(sample: Sample, fit: DifFit, is_given: bool) -> list[str]:
             f"nobody in {unseen} answered it": unseen,
             f"everybody in {alike} gave the same answer": alike,
             "too few answers": is_untested[item] and not (is_trusted[item] or unseen or alike),
-            "categories that a group never chose were joined": is_joined[item],
-            "turned round": scale.is_turned,
+            TURNED: scale.is_turned,
         }
         notes.append("; ".join(text for text, holds in rules.items() if holds))
     return notes

@@ -212,6 +212,9 @@ class IrtModel:
         found = [part for part in parts if part is not None]
         return self._joined(found) if len(found) == len(parts) else None
 
+    def allows(self, working: np.ndarray) -> bool:
+        return all(block.family.allows(self._own(block, working)) for block in self.blocks)
+
     def tamed(self, values: np.ndarray) -> np.ndarray:
         return self._by_name([b.family.tamed(self._own(b, values)) for b in self.blocks])
 

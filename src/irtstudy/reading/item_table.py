@@ -12,9 +12,9 @@ from irtstudy.reading.table import text_column
 _NAME_COLUMNS = ("item", "name", "id", "")
 # As mirt and others head them.
 _OTHER_NAMES = {
-    r"a(?:1)?": "alpha",
-    "b": "beta",
-    "[cg]": "guessing",
+    "a1?|slope|discrimination": "alpha",
+    "b|difficulty": "beta",
+    "[cg]|guess": "guessing",
     r"(?:b|beta)(\d+)": r"beta_\1",
 }
 
@@ -23,6 +23,8 @@ class ItemTable(NamedTuple):
     label: str
     names: list[str] | None
     columns: dict[str, list[float | None]]
+    # In a calibration's own table.
+    flags: list[str]
 
 
 def read_item_table(source: Source, full: tuple[str, ...] = ()) -> ItemTable:
@@ -38,7 +40,7 @@ def read_item_table(source: Source, full: tuple[str, ...] = ()) -> ItemTable:
     }
     for column, name in enumerate(headings):
         has_numbers = any(as_number(row[column]) is not None for row in rows.values())
-        if name.isidentifier() and has_numbers and name not in _NAME_COLUMNS:
+        if has_numbers and name not in _NAME_COLUMNS:
             places.setdefault(name, column)
     columns: dict[str, list[float | None]] = {name: [] for name in places}
     for record, row in rows.items():
@@ -51,10 +53,13 @@ def read_item_table(source: Source, full: tuple[str, ...] = ()) -> ItemTable:
     names = None if table.index is None else [str(table.index[record]) for record in rows]
     for column in [headings.index(name) for name in _NAME_COLUMNS if name in headings][:1]:
         names = [row[column] for row in rows.values()]
-    return ItemTable(table.label, names, columns)
+    flags = [row[headings.index("flags")] for row in rows.values()] if "flags" in headings else []
+    return ItemTable(table.label, names, columns, flags)
 
 
 def _usual(heading: str) -> str:
+    if error := re.fullmatch(r"s[de][ _.](.+)|(.+)[ _.]s[de]", heading):
+        return f"{_usual(error[1] or error[2])}_sd"
     for pattern, name in _OTHER_NAMES.items():
         if found := re.fullmatch(pattern, heading):
             return found.expand(name)

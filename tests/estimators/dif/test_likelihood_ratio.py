@@ -6,7 +6,6 @@ import pytest
 from numpy.testing import assert_allclose
 
 from irtstudy import simulate
-from irtstudy.estimators.dif.merging import merged
 from irtstudy.estimators.marginal import nearby
 from irtstudy.estimators.methods import estimate
 from irtstudy.estimators.settings import LikelihoodRatioDif
@@ -90,13 +89,19 @@ def test_given_anchors_are_not_tested():
     assert np.isnan(fit.tests["dif"].values).tolist() == fit.is_anchor.tolist()
 
 
-def test_categories_that_a_group_never_chose_are_joined():
-    data = simulated("graded", n_categories=5)
+@pytest.mark.parametrize("name", ["graded", "gpcm"])
+def test_a_category_that_only_one_group_never_chose_counts_as_evidence(name):
+    data = simulated(name, n_categories=5, tau_beta=0.2, n_items=20, dif_size=0)
     answers, is_focal = data.responses, np.array(data.given["group"]) > 0
+    before = answers[is_focal].mean(axis=0)
     answers[is_focal & (answers[:, 0] == 2), 0], answers[is_focal, 1] = 1, 4
-    joined, model, scores = merged(answers, model_of(data), np.ones((2, 10), bool))
-    assert model.n_categories[:3].tolist() == [4, 2, 5]
-    assert_allclose(scores[joined[:, 0].astype(int), 0].mean(), answers[:, 0].mean())
+    answers[is_focal & (answers[:, 2] == 4), 2], answers[answers[:, 3] == 2, 3] = 3, 3
+    answers[~is_focal & np.isin(answers[:, 4], [1, 2]), 4] = 0
     fit = fitted(data)
-    assert fit.status == "ok" and fit.df[:3].tolist() == [4, 2, 5]
-    assert fit.tests["dif"].values[1] < 1e-20 and fit.effects[1].lower[1] > 0.5
+    assert fit.status == "ok" and fit.df[:5].tolist() == [5, 5, 5, 4, 5]
+    assert fit.tests["dif"].values[[0, 1, 2, 4]].max() < 1e-6 < fit.tests["dif"].values[3]
+    errors = fit.effects[1].value - (answers[is_focal].mean(axis=0) - before)
+    assert (abs(errors) < 3 * fit.effects[1].sd)[:3].all() and fit.is_anchor.sum() > 11
+    # The supremum is approached from inside, where one person did choose the category.
+    answers[np.flatnonzero(is_focal & (answers[:, 0] == 1))[0], 0] = 2
+    assert 0 < fit.statistic[0] - fitted(data).statistic[0] < 15

@@ -75,6 +75,7 @@ def with_population(
     result = pd.concat([scores, pd.DataFrame(plausible, columns=names, copy=False)], axis=1)
     table = group_table(groups, found.estimates)
     table["n_persons"] = np.bincount(groups.group, scores["scored"]).astype(int)
+    table = table[table["n_persons"] > 0]
     regression = regression_table(groups, found.estimates)
     lines = [scores.attrs["summary"], *groups.warnings(), in_words(table, regression)]
     result.attrs = {

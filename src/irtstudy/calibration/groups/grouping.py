@@ -13,11 +13,10 @@ from irtstudy.calibration.groups.covariates import (
     terms_of,
     with_new_terms,
 )
-from irtstudy.calibration.groups.labels import NO_LABEL, levels
+from irtstudy.calibration.groups.labels import NO_LABEL, levels, meaning
 from irtstudy.errors import InputError, listed
 from irtstudy.models.population import Population
 from irtstudy.names import words
-from irtstudy.reading.cells import canonical
 from irtstudy.reading.reader import ResponseReader, Words
 from irtstudy.reading.table import as_text
 
@@ -123,13 +122,21 @@ class Grouping:
         return Groups(names, group, terms, reference)
 
     def place_of_reference(self, names: list[str]) -> int:
-        wanted, known = canonical(as_text(self.reference)), list(map(canonical, names))
+        wanted, known = meaning(as_text(self.reference)), list(map(meaning, names))
         if wanted not in known:
             raise InputError(
                 f"--reference: nobody with answers is in the group '{self.reference}'. "
                 f"The groups are {listed(names)}."
             )
         return known.index(wanted)
+
+
+def in_order_of(source: Any, group: Any) -> Any:
+    """A Series of labels goes by its index, if that is the table's in another order."""
+    if isinstance(source, pd.DataFrame) and isinstance(group, pd.Series):
+        is_same = group.index.is_unique and source.index.isin(group.index).all()
+        return group.loc[source.index] if is_same else group
+    return group
 
 
 def _check_groups(column: str, names: list[str], n_persons: int) -> None:

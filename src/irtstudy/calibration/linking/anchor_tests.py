@@ -96,6 +96,6 @@ class AnchorTests:
 def _loose(model: IrtModel, vague: Prior, stored: np.ndarray, is_known: np.ndarray) -> Prior:
     rows = (model.exists & is_known)[model.exists]
     mean = np.where(rows, stored[model.exists], vague.mean)
-    if (shares := model.shares_slope).any():
+    if ((shares := model.shares_slope) & is_known).any():
         mean[: model.n_items][shares] = stored[0, shares & is_known][0]
     return Prior(mean, np.where(rows, _SLACK**-2, vague.precision))

@@ -1,6 +1,7 @@
 """What --anchor names: a calibration, or a table of item parameters."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -9,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from irtstudy.calibration.categories import Scale
+from irtstudy.calibration.item_table import TURNED, UNCHOSEN
 from irtstudy.calibration.storage.stored import (
-    FILE_NAME,
     StoredCalibration,
     StoredItem,
     load_calibration,
@@ -22,6 +23,9 @@ from irtstudy.models.irt import IrtModel
 from irtstudy.models.item_columns import items_under
 from irtstudy.names import folded
 from irtstudy.reading.item_table import ItemTable, read_item_table
+
+_STATISTICS = "n_answered|proportion_right|item_rest_correlation|fit_p|fit_rmsd"
+_FAR_BETA, _FLAT_SLOPE, _WILD_LOGIT = 8, 0.15, 45
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,14 @@ class Bank:
                 f"{listed(names, 6)}. Give the common items the same names."
             )
 
+    def check_categories(self, labels: list[str]) -> None:
+        own, given = (list(map(folded, x)) for x in (self.categories, labels))
+        if own != given and sorted(own) == sorted(given):
+            raise InputError(
+                f"--categories has the labels of {self.label} in another order. Leave it out: "
+                f"they are {listed(self.categories)}."
+            )
+
     def counting_from(self, lowest: int) -> Self:
         """With this code for the lowest category of an ordered item, unless it has its own."""
         if self.has_codes:
@@ -67,7 +79,7 @@ def open_bank(anchor: Any, model: str | None) -> Bank:
     if not isinstance(anchor, str | os.PathLike | pd.DataFrame):
         raise InputError("anchor is a calibration, its folder, or a table of item parameters.")
     if not isinstance(anchor, pd.DataFrame) and (
-        Path(anchor).is_dir() or Path(anchor).name == FILE_NAME
+        Path(anchor).is_dir() or Path(anchor).suffix == ".json"
     ):
         return _of_calibration(str(anchor), load_calibration(Path(anchor)), model)
     return _of_table(read_item_table(anchor), model)
@@ -90,12 +102,18 @@ def _are_alike(one: IrtModel, other: IrtModel) -> bool:
 
 
 def _of_table(table: ItemTable, name: str | None) -> Bank:
-    label, names, columns = table
+    label, names, columns, flags = table
     if names is None or not columns.keys() & {"beta", "beta_1"}:
         raise InputError(
             f"--anchor: {label} needs the columns item, alpha and beta, or beta_1, beta_2 and so "
             "on for ordered items. Or give the folder that `irtstudy calibrate --out` made."
         )
+    for which, flag in zip(names, flags, strict=False):
+        if TURNED in flag or UNCHOSEN in flag:
+            raise InputError(
+                f"--anchor: {label} says '{flag}' of {which}, but not which code is which of its "
+                "categories. Give the calibration's folder instead."
+            )
     # An item that was not fitted has a row without numbers.
     betas = [columns[key] for key in ("beta", "beta_1") if key in columns]
     rows = [row for row in range(len(names)) if any(beta[row] is not None for beta in betas)]
@@ -106,8 +124,10 @@ def _of_table(table: ItemTable, name: str | None) -> Bank:
         fault = f"names '{names[place]}' twice" if keys[place] else "has a row without a name"
         raise InputError(f"--anchor: {label} {fault}. Give each item one row with its name.")
     spec = find_model(name or _model_of(label, columns))
+    _refuse_other_columns(label, columns, spec)
     columns.setdefault("alpha", [1.0] * len(names))
-    model, values = items_under(spec, columns, label)
+    model, values = items_under(spec, columns, label, names)
+    _check_scale(label, names, model, values)
     draws = model.reported(_drawn(model, values, columns))
     estimates, items = model.reported(values), []
     for place, count in enumerate(model.n_categories):
@@ -117,6 +137,34 @@ def _of_table(table: ItemTable, name: str | None) -> Bank:
         )
         items.append(item.with_numbers(*own))
     return Bank(label, items, spec, [], has_codes=False)
+
+
+def _refuse_other_columns(
+    label: str, columns: dict[str, list[float | None]], spec: ItemModel
+) -> None:
+    """Any other numbers may be a parameter, without which the items would be misread."""
+    own = "|".join(
+        ["alpha", "guessing", r"(beta|intercept)(_\d+)?", *(spec.own.extras if spec.own else ())]
+    )
+    known = rf"({own})(_sd|_lower|_upper)?|{_STATISTICS}"
+    for name, values in columns.items():
+        # mirt lists an upper asymptote of 1 for every item.
+        if not (re.fullmatch(known, name) or (name == "u" and set(values) == {1})):
+            raise InputError(
+                f"--anchor: {label} has a column '{name}', which is no parameter of {spec.name}. "
+                "Name it alpha, beta or guessing if it is one of those, or else delete it."
+            )
+
+
+def _check_scale(label: str, names: list[str], model: IrtModel, values: np.ndarray) -> None:
+    slopes, places = np.abs(values[0]), np.abs(model.reported(values)[model.location])
+    if np.median(places) > _FAR_BETA or np.median(slopes) < _FLAT_SLOPE:
+        raise InputError(
+            f"--anchor: {label} is not on a scale with a mean near 0 and an SD near 1. If yours "
+            "has mean M and SD S, give (beta - M) / S and alpha * S."
+        )
+    for item in np.flatnonzero(slopes * (1 + places) > _WILD_LOGIT)[:1]:
+        raise InputError(f"--anchor: {label} gives {names[item]} a value far too large. Check it.")
 
 
 def _model_of(label: str, columns: dict[str, list[float | None]]) -> str:

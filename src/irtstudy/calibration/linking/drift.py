@@ -14,6 +14,8 @@ FEWEST_TO_TEST = 3
 _FALSE_DISCOVERIES = 0.05
 # A smaller departure, as a shift in theta, is let be however sure it is.
 NOTABLE = 0.2
+# A larger one has bent the fit that the other anchors were tested from, which is then made anew.
+_GROSS = 1.0
 # Ways in which anchors may drift, all as likely: the share that do, and the SD of their shifts.
 _WAYS = np.array([(0, 0), (0.05, 0.6), (0.15, 0.6), (0.3, 0.6), (1, 0.1), (1, 0.2)])
 
@@ -41,7 +43,12 @@ def find_drift(
         if worst is None or tests[worst].p_value > _FALSE_DISCOVERIES * (len(freed) + 1) / total:
             break
         freed[worst] = tests[worst].shift
-        anchors.free(worst)
+        if tests[worst].size < _GROSS:
+            anchors.free(worst)
+        else:
+            anchors = AnchorTests(
+                answers, model, draws, is_known & ~np.isin(range(model.n_items), list(freed))
+            )
     return Drift(freed, _link_error(list(tests.values())), anchors.values())
 
 

@@ -1,5 +1,6 @@
 """A fit on a bank's scale: which items are fixed, and how their error reaches the rest."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Self
@@ -133,7 +134,7 @@ class Link:
             f"Old items that these answers lack: {len(self.absent):,}."
         ]
 
-    def warnings(self) -> list[str]:
+    def warnings(self, key: Mapping[str, str]) -> list[str]:
         found, total = [], int(self.is_known.sum())
         if drifted := [self.names[item] for item in sorted(self.drift.freed)]:
             found.append(
@@ -142,6 +143,12 @@ class Link:
             )
         if 3 * len(drifted) > total:
             found.append("With so many anchors drifted, the link to the old scale is in doubt.")
+        pairs = zip(self.bank.find(list(key)), key.values(), strict=True)
+        if changed := [i.name for i, new in pairs if i and i.key and folded(i.key) != folded(new)]:
+            found.append(
+                f"The key of {listed(changed)} is not the stored one, and replaces it. Score the "
+                "old form with the old calibration."
+            )
         if total < FEWEST_TO_TEST:
             anchors = listed(list(compress(self.names, self.is_known)))
             found.append(f"The link rests on {anchors} alone, so drift cannot be found.")

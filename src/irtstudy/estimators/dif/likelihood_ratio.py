@@ -8,8 +8,8 @@ import numpy as np
 from scipy.special import chdtrc
 
 from irtstudy.estimators.asymptotic import population_estimates
-from irtstudy.estimators.dif.merging import merged
 from irtstudy.estimators.dif.result import DifFit, given_anchors
+from irtstudy.estimators.dif.unused import closed_gaps, only_used
 from irtstudy.estimators.faults import NOT_CONVERGED, SINGULAR, Cause, Fault
 from irtstudy.estimators.marginal.climb import MOST_CYCLES, Peak, maximise
 from irtstudy.estimators.marginal.departures import Departures
@@ -33,6 +33,8 @@ FEWEST_ANSWERS = 10
 # An item stops being an anchor where its score test has a p-value below this.
 _SUSPECT = 0.05
 _FEWEST_ANCHORS, _LEAST_SHARE = 2, 0.25
+# An item past both of these has bent the fit that the others are tested from.
+_GROSS_CHI_SQUARE, _GROSS_SIZE = 50, 1.0
 # The search for anchors needs no exact peaks.
 _ROUGH = 0.02
 _Z = np.linspace(-4, 4, 33)
@@ -51,7 +53,7 @@ def likelihood_ratio(
     is_compared = population.n_answered(responses.values) >= FEWEST_ANSWERS
     is_compared &= np.fmax.reduce(responses.values) > np.fmin.reduce(responses.values)
     is_compared &= is_compared.sum(axis=0) > 1
-    answers, model, scores = merged(responses.values, model, is_compared)
+    answers, model, scores = only_used(responses.values, model)
     rows, given = _own_rows(model, is_compared), given_anchors(settings, model.n_items)
     linking = answers if given is None else answers[:, given]
     if not rows or population.unlinked(linking).any():
@@ -125,7 +127,15 @@ def _own_rows(model: IrtModel, is_compared: np.ndarray) -> dict[int, np.ndarray]
 
 def _freeing(tied: Surface, rows: dict[int, np.ndarray], items: set[int]) -> Surface:
     chosen = np.concatenate([np.zeros(0, int), *(rows[item] for item in sorted(items))])
-    return tied.under(tied.table.freeing(chosen))
+    table, size = tied.table.freeing(chosen), tied.model.exists.sum()
+    margins = np.array([patterns.margins for patterns in tied.patterns])
+    has_unused = np.count_nonzero(margins, axis=1).min(axis=0) < tied.model.n_categories
+    for item in items.intersection(np.flatnonzero(has_unused).tolist()):
+        apart = np.unique(rows[item] // size)
+        for groups in (np.setdiff1d(np.arange(len(margins)), apart), *apart[:, None]):
+            for pair in closed_gaps(tied.model, item, margins[groups, :, item].sum(axis=0)):
+                table = table.tying(groups[0] * size + pair)
+    return tied.under(table)
 
 
 def _purified(tied: Surface, peak: Peak, rows: dict[int, np.ndarray]) -> tuple[set[int], Peak]:
@@ -142,7 +152,10 @@ def _purified(tied: Surface, peak: Peak, rows: dict[int, np.ndarray]) -> tuple[s
             worst = min(tests.places, key=tests.log_p)
             if tests.log_p(worst) > np.log(_SUSPECT):
                 break
-            tests, freed = tests.freeing(worst), freed | {worst}
+            freed.add(worst)
+            if tests.chi_square(worst) > _GROSS_CHI_SQUARE and tests.size(worst) > _GROSS_SIZE:
+                break
+            tests = tests.freeing(worst)
         if len(freed) == before:
             return freed, peak if freed else maximise(surface, peak.free)
         surface = _freeing(tied, rows, freed)

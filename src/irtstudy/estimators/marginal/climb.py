@@ -72,6 +72,8 @@ def _climb(
             longest = np.abs(step).max()
             if longest < _EXACT:
                 return free, at, cycle
+            if not surface.allows(free + step / max(longest / 2, 1)):
+                continue
             if longest < close and share == 1 and not is_cheap:
                 return (free + step).clip(-bound, bound), at, cycle
             moved = (free + (step := step / max(longest / 2, 1))).clip(-bound, bound)

@@ -49,6 +49,11 @@ class Departures:
         gradient, information = self.of_item(item)
         return float(gradient @ np.linalg.solve(information, gradient))
 
+    def size(self, item: int) -> float:
+        """Of the largest departure that it would make."""
+        gradient, information = self.of_item(item)
+        return float(np.abs(np.linalg.solve(information, gradient)).max())
+
     def log_p(self, item: int) -> float:
         """Where the p-value underflows, this still ranks the items."""
         statistic = self.chi_square(item)

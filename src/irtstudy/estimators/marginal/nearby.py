@@ -42,7 +42,8 @@ def nearby_peak(surface: Surface, known: Known) -> Nearby:
     gradient -= prior.precision * (start - prior.mean)
     free, step, guess, height = start, covariance @ gradient, covariance, -np.inf
     for number in range(_MOST_STEPS):
-        if np.abs(step).max() > _LONGEST_STEP or (np.abs(free + step) > surface.bounds).any():
+        is_far = np.abs(step).max() > _LONGEST_STEP or (np.abs(free + step) > surface.bounds).any()
+        if is_far or not surface.allows(free + step):
             break
         at = surface.evaluate(known.nodes, free := free + step)
         if not at.log_likelihood > height:

@@ -58,6 +58,8 @@ def _free(
     """From working values on the scale on which the whole sample is standard."""
     model, own = surface.model, np.zeros(0)
     if population := model.population:
+        # Items that no person links to most others have no loading, and 0 is a saddle point.
+        working[0] = np.where(np.abs(working[0]) < 1e-6, 1, working[0])
         values = model.from_working(working)
         if population.is_anchored:
             own = _population_values(model, answers, model.fixed_values if known is None else known)

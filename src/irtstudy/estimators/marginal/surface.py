@@ -96,6 +96,10 @@ class Surface:
         population, own = self.model.population, rows[self.n_item_rows :]
         return population.standardised(own) if population else own
 
+    def allows(self, free: np.ndarray) -> bool:
+        """Thresholds that cross would give more than all of the probability, and a false peak."""
+        return self.model.allows(self.working(self.table.expand(free)))
+
     def grids(self, free: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The nodes to climb on from here, and those that are needed here."""
         model, rows = self.model, self.table.expand(free)

@@ -51,6 +51,10 @@ class ItemFamily(ABC):
         """The reverse. It must take complex numbers, by which it is differentiated."""
         return working
 
+    def allows(self, working: np.ndarray) -> bool:
+        """Whether these values give probabilities."""
+        return True
+
     def reported(self, values: np.ndarray) -> dict[str, np.ndarray]:
         """The parameters, and any quantity that follows from them."""
         return dict(zip(self.names, values, strict=True))

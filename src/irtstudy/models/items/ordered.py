@@ -46,6 +46,9 @@ class Graded(Ordered):
     def start(self, slope: np.ndarray, intercepts: np.ndarray) -> np.ndarray:
         return np.array([slope, *intercepts])
 
+    def allows(self, working: np.ndarray) -> bool:
+        return bool((working[2:] <= working[1:-1]).all())
+
     def at_least(self, values: np.ndarray, theta: np.ndarray) -> np.ndarray:
         return logistic(self._logits(values, theta))
 

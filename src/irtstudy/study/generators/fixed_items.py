@@ -68,4 +68,4 @@ def _read(path: Path, needed: tuple[str, ...] = ()) -> dict[str, list[float | No
             )
         return items.astype(object).where(items.notna(), None).to_dict("list")
     columns = read_item_table(path.resolve(), needed or ("alpha",)).columns
-    return {name: columns[name] for name in needed or columns}
+    return {name: columns[name] for name in needed or filter(str.isidentifier, columns)}
