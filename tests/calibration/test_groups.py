@@ -87,6 +87,8 @@ def test_a_two_stage_test_has_no_groups_and_its_modules_are_refused_as_such():
         irtstudy.calibrate(frame, group=is_high, method="mml")
     with pytest.raises(InputError, match="follows from the persons' own answers"):
         irtstudy.calibrate(frame.assign(module=is_high), covariates="module", method="mml")
+    with pytest.raises(InputError, match="chosen by the persons' own answers"):
+        irtstudy.score(result, frame, group=is_high)
     with pytest.raises(InputError, match="as pass and fail"):
         irtstudy.calibrate(frame.iloc[:, :12], group=is_high, method="mml")
 

@@ -206,6 +206,14 @@ def test_the_command_links_and_never_replaces_its_anchor(tmp_path):
     assert pd.read_csv(tmp_path / "new/items.csv")[["alpha", "link"]].notna().all(axis=None)
 
 
+def test_a_table_of_easiness_in_place_of_difficulty_gives_no_link():
+    _, second, truth = forms()
+    table = pd.DataFrame({"alpha": truth["alpha"], "beta": -truth["beta"]}).rename("q{}".format)
+    with pytest.warns(RuntimeWarning) as caught:
+        assert not mml(second, anchor=table[:30]).ok
+    assert "half of the anchors or more disagree" in str(caught[0].message)
+
+
 def test_an_anchor_that_has_leaked_leaves_the_link_as_it_is_without_it():
     for seed in range(8):
         first, second, _ = forms(n_new=200, seed=seed)

@@ -45,6 +45,11 @@ _STEP_LIKE_SLOPE, _LEAST_INFORMATION = 12, 0.05
 _HYPERPARAMETER_COLUMNS = pd.Index(["parameter", "mean", "sd", "lower", "upper"])
 # Replications of the checks. Beside a sampler, many take no time to speak of on small data.
 _FEW, _MANY, _CELLS_FOR_MANY = 20, 100, 50_000
+_ADVICE = {
+    Cause.RUNAWAY_GROUP: "A group's answers are too much alike. Use the default method.",
+    Cause.LOST_LINK: "Check that the items' names, key and codes are those of the anchor, and that "
+    "a table gives difficulties on the logistic scale.",
+}
 
 
 def calibrate(
@@ -229,8 +234,8 @@ def _warnings(
         if adaptive:
             advice = f" {ADAPTIVE}. Such a test tells little about the slopes: add persons, or "
             advice += "give each person some of the items at random."
-        elif fit.fault and fit.fault.cause is Cause.RUNAWAY_GROUP:
-            advice = " A group's answers are too much alike. Use the default method."
+        elif fit.fault and fit.fault.cause in _ADVICE:
+            advice = f" {_ADVICE[fit.fault.cause]}"
         elif together == Coherence.NONE:
             advice = (
                 " Check the key, any reversed items, and that each row holds one person's answers."

@@ -6,7 +6,7 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from irtstudy.calibration.booklets import is_routed, unequal_booklets
+from irtstudy.calibration.booklets import unequal_booklets
 from irtstudy.calibration.categories import (
     RIGHT_OR_WRONG,
     Scale,
@@ -17,11 +17,12 @@ from irtstudy.calibration.categories import (
 from irtstudy.calibration.checks.design import check_design, check_links, check_method
 from irtstudy.calibration.checks.strange_codes import refuse_codes_for_no_answer, refuse_other_codes
 from irtstudy.calibration.groups.grouping import Groups
+from irtstudy.calibration.groups.own_answers import refuse_own_answers
 from irtstudy.calibration.item_table import items_not_to_fit
 from irtstudy.calibration.linking.bank import Bank
 from irtstudy.calibration.request import Request
 from irtstudy.calibration.tuning import DEFAULT_METHOD, NORMAL_SLOPES
-from irtstudy.errors import InputError, listed
+from irtstudy.errors import listed
 from irtstudy.estimators.item_choice import is_adaptive
 from irtstudy.estimators.methods import find_method
 from irtstudy.models.irt import IrtModel
@@ -29,8 +30,6 @@ from irtstudy.models.items.two_pl import TWO_PL
 from irtstudy.models.responses import Responses
 from irtstudy.names import as_ranges
 from irtstudy.reading.reader import ResponseReader
-
-_SAME_AS_TOTAL, _FEW_LEVELS = 0.98, 6
 
 
 @dataclass(frozen=True)
@@ -88,7 +87,7 @@ def sample_of(
 
     everyone = as_categories(answers, scales := scales_for(adaptive))
     if not groups.is_plain:
-        _refuse_own_answers(everyone[has_answers], groups)
+        refuse_own_answers(everyone[has_answers], groups)
     booklet = unequal_booklets(everyone[has_answers], declared) if has_gaps else None
     if booklet is not None:
         notes = [_described(booklet, given, names, as_groups=declared is None)]
@@ -121,25 +120,6 @@ def sample_of(
         notes=notes,
         warnings=warnings + groups.warnings(),
     )
-
-
-def _refuse_own_answers(answers: np.ndarray, groups: Groups) -> None:
-    """What follows from the answers would count them twice."""
-    if len(groups.names) > 1 and is_routed(answers, groups.group):
-        raise InputError(
-            "--group: these groups were chosen by the persons' own answers, as pass and fail or "
-            "the modules of a two-stage test are. As groups they would give wrong slopes. Leave "
-            "out --group: the model allows for routing by itself."
-        )
-    for name, values in groups.terms:
-        levels, codes = np.unique(values, return_inverse=True)
-        with np.errstate(invalid="ignore"):
-            is_total = abs(np.corrcoef(values, np.nansum(answers, axis=1))[0, 1]) > _SAME_AS_TOTAL
-        if is_total or (len(levels) <= _FEW_LEVELS and is_routed(answers, codes)):
-            raise InputError(
-                f"--covariates: '{name}' follows from the persons' own answers, as a total or a "
-                "module of a two-stage test does. It would give wrong slopes, so leave it out."
-            )
 
 
 def _declared(reader: ResponseReader) -> range | None:

@@ -23,6 +23,7 @@ class Cause(Enum):
     NOT_IDENTIFIED = "not identified"
     RUNAWAY_SLOPE = "slope without a finite estimate"
     RUNAWAY_GROUP = "group mean or SD without a finite estimate"
+    LOST_LINK = "half of the anchors or more disagree with their stored values"
     SINGULAR = "covariance of the estimates not positive definite"
     PERFECT_PAIR = "correlation beyond 0.99"
     NO_RESIDUAL_VARIANCE = "residual variance not positive"

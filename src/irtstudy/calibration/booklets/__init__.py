@@ -41,7 +41,7 @@ def unequal_booklets(responses: np.ndarray, group: np.ndarray | None = None) -> 
 def is_routed(responses: np.ndarray, group: np.ndarray) -> bool:
     """Whether the persons' answers clearly chose these groups, whose codes count from 0."""
     rows = _sample(group, responses.shape[1])
-    responses, group = responses[rows], group[rows]
+    responses, group = responses[rows].astype(np.float32, copy=False), group[rows]
     forms = forms_of(~np.isnan(responses), group)
     return any(
         pair.is_routed for pair in compare_pairs(responses, group, forms, may_be_biased=True)

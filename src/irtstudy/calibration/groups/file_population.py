@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from irtstudy.calibration.groups.grouping import Groups
+from irtstudy.calibration.groups.own_answers import refuse_own_answers
 from irtstudy.calibration.groups.tables import group_table, in_words, regression_table
 from irtstudy.calibration.linking.scale_error import centre_of, scale_moves, widened_population
 from irtstudy.errors import InputError
@@ -59,6 +60,7 @@ def with_population(
 
     `items` is shaped (names, imputations, items).
     """
+    refuse_own_answers(answers, groups)
     population = groups.population(is_anchored=True)
     assert population
     found = _estimated(answers, model, items, population, rng)

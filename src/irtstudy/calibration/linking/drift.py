@@ -27,6 +27,8 @@ class Drift(NamedTuple):
     link_error: float
     # The items' values, given the bank and the new answers too.
     values: np.ndarray
+    # Whether half of the anchors or more disagree, so that no majority holds the scale.
+    is_lost: bool = False
 
 
 def find_drift(
@@ -37,11 +39,14 @@ def find_drift(
     if total < FEWEST_TO_TEST:
         return Drift({}, 0.0, centre_of(model, draws))
     anchors = AnchorTests(answers, model, draws, is_known)
-    while (tests := anchors.tests()) and 2 * (len(freed) + 1) < total:
+    while True:
+        tests = anchors.tests()
         notable = [item for item, test in tests.items() if test.size > NOTABLE]
         worst = min(notable, key=lambda i: (tests[i].p_value, -tests[i].size), default=None)
         if worst is None or tests[worst].p_value > _FALSE_DISCOVERIES * (len(freed) + 1) / total:
-            break
+            return Drift(freed, _link_error(list(tests.values())), anchors.values())
+        if 2 * (len(freed) + 1) >= total:
+            return Drift(freed, _link_error(list(tests.values())), anchors.values(), is_lost=True)
         freed[worst] = tests[worst].shift
         if tests[worst].size < _GROSS:
             anchors.free(worst)
@@ -49,7 +54,6 @@ def find_drift(
             anchors = AnchorTests(
                 answers, model, draws, is_known & ~np.isin(range(model.n_items), list(freed))
             )
-    return Drift(freed, _link_error(list(tests.values())), anchors.values())
 
 
 def _link_error(tests: list[AnchorTest]) -> float:

@@ -16,6 +16,7 @@ from irtstudy.calibration.linking.scale_error import (
 )
 from irtstudy.calibration.storage.stored import StoredItem, values_of
 from irtstudy.errors import listed
+from irtstudy.estimators.faults import Cause, Fault
 from irtstudy.estimators.marginal.scoring import IMPUTATIONS
 from irtstudy.estimators.result import Estimate, Fit
 from irtstudy.models.irt import IrtModel
@@ -79,6 +80,7 @@ class Link:
         draws = fit.draws and self._draws(fit.draws, moves, rng)
         shuffled = imputations[:, rng.permutation(IMPUTATIONS) % imputations.shape[1]]
         imputations = self._varied(shuffled, moves, np.arange(IMPUTATIONS))
+        fit = fit.with_fault(Fault(Cause.LOST_LINK) if self.drift.is_lost else None)
         return replace(fit, estimates=estimates, draws=draws), imputations
 
     def _item_estimates(self, fit: Fit, moves: Move) -> dict[str, Estimate]:
