@@ -59,7 +59,7 @@ TRUTH = np.where(MIXED.exists, np.c_[[1.3, 0.4, 0.5, -0.3]] + np.linspace(-0.3, 
 
 def simulated(n_persons, model=MIXED, missing=0.1, prior=STANDARD):
     rng = np.random.default_rng(0)
-    theta = prior.draw(rng, n_persons)
+    theta = rng.normal(*prior, n_persons)
     answers = draw_answers(model.at_least(TRUTH, theta[:, None]), rng)
     return np.where(rng.random(answers.shape) < missing, np.nan, answers)
 

@@ -27,14 +27,6 @@ class Normal(NamedTuple):
     def part(self, *index: Any) -> "Normal":
         return self if self is STANDARD else Normal(self.mean[index], self.sd[index])
 
-    def draw(self, rng: np.random.Generator, n: int, skewness: float = 0) -> np.ndarray:
-        """With `skewness`, from a gamma variable of the same mean and SD in the normal's place."""
-        if abs(skewness) < 1e-6:
-            return self.mean + self.sd * rng.standard_normal(n)
-        shape = 4 / skewness**2
-        standard = np.sign(skewness) * (rng.standard_gamma(shape, n) - shape) / np.sqrt(shape)
-        return self.mean + self.sd * standard
-
 
 STANDARD = Normal()
 

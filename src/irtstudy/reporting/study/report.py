@@ -38,7 +38,7 @@ def write_report(results: "Results", path: Path) -> None:
         factors=results.factors,
         cells=len(fits[results.factors].drop_duplicates()),
         fits=len(fits),
-        design=_design(config, results.factors),
+        design=_design(results),
         methods=_methods(config["methods"]),
         verdicts={verdict: Counter(j.verdict for j in judgements)[verdict] for verdict in Verdict},
         topics=by_topic(judgements),
@@ -58,8 +58,10 @@ def write_report(results: "Results", path: Path) -> None:
     )
 
 
-def _design(config: dict[str, Any], factors: list[str]) -> dict[str, Any]:
-    design = config["design"]
+def _design(results: "Results") -> dict[str, Any]:
+    config, factors, cells = results.config, results.factors, results.study.cells
+    blocks = config["design"] if isinstance(config["design"], list) else [config["design"]]
+    design = blocks[0] | {key: list(dict.fromkeys(c.levels[key] for c in cells)) for key in factors}
     if config["generator"] in ("two_pl", "irt") and design.get("items", [None]) != [None]:
         design = {k: v for k, v in design.items() if k in factors or k not in ITEM_DISTRIBUTION}
     if config["generator"] == "irt" and design.get("n_focal") == [None]:
@@ -70,6 +72,8 @@ def _design(config: dict[str, Any], factors: list[str]) -> dict[str, Any]:
         for key, values in design.items()
         if key not in factors and values[0] is not None
     )
+    if len(blocks) > 1:
+        crossed["cells"] = f"{len(cells):,}, in {len(blocks)} blocks"
     common = {key: config[key] for key in ("generator", "replications", "seed")}
     return crossed | ({"in every cell": fixed} if fixed else {}) | common
 

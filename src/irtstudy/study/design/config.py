@@ -4,7 +4,7 @@ import json
 import re
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from irtstudy.estimators.settings import Mcmc
 from irtstudy.study.record import DEFAULT_LEVEL
@@ -16,7 +16,19 @@ def _check_name(name: str) -> str:
     return name
 
 
+def _as_blocks(design: Any) -> list[dict[str, Any]]:
+    blocks = design if isinstance(design, list) else [design]
+    if not (blocks and all(isinstance(block, dict) for block in blocks)):
+        raise ValueError(
+            f"expected lines of `key: value`, or a list of such blocks, not {design!r}"
+        )
+    return blocks
+
+
 Name = Annotated[str, AfterValidator(_check_name)]
+Blocks = Annotated[
+    list[dict[str, Any]], BeforeValidator(_as_blocks, dict[str, Any] | list[dict[str, Any]])
+]
 
 
 class Config(BaseModel):
@@ -32,7 +44,9 @@ class Config(BaseModel):
     seed: int = Field(20200401, ge=0)
     replications: int = Field(100, ge=1, description="data sets per cell")
     generator: str = Field("two_pl", description="a built-in, or module:function")
-    design: dict[str, Any] = Field(description="the generator's arguments; lists are crossed")
+    design: Blocks = Field(
+        description="the generator's arguments, whose lists are crossed; or a list of such blocks"
+    )
     methods: dict[Name, dict[str, Any] | None] = Field(
         min_length=1, description="a label, then settings; `use` defaults to the label"
     )

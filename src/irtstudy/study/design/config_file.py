@@ -54,6 +54,9 @@ def merged_config(paths: Iterable[Path], settings: Iterable[tuple[str, str]]) ->
 
 
 def _overlaid(below: Any, above: Any) -> Any:
+    are_blocks = isinstance(below, list) and below and all(isinstance(x, dict) for x in below)
+    if are_blocks and isinstance(above, dict):
+        return [_overlaid(block, above) for block in below]
     if not (isinstance(below, dict) and isinstance(above, dict)):
         return above
     return below | {k: _overlaid(below.get(k), v) for k, v in respelled(above, below).items()}

@@ -1,7 +1,5 @@
 """From a config to a `Study`: every check that can be made before a job starts."""
 
-import itertools
-import math
 import os
 import re
 from contextlib import chdir
@@ -17,6 +15,7 @@ from irtstudy.estimators.settings import Settings
 from irtstudy.functions import arguments_model, load_function
 from irtstudy.study.analysis.columns import RESERVED_COLUMNS
 from irtstudy.study.dataset import DataSet
+from irtstudy.study.design.blocks import as_block, crossed, n_cells, varying
 from irtstudy.study.design.built_ins import problem_of
 from irtstudy.study.design.config import Config
 from irtstudy.study.generators.registry import GENERATORS, find_generator, generate
@@ -39,35 +38,41 @@ def resolve(raw: object, folder: Path) -> Study:
     config = config.model_copy(update={"generator": spelled(config.generator, GENERATORS)})
     folder = folder.resolve()
     model = arguments_model(find_generator(config.generator, folder), ("rng",))
-    design = respelled(config.design, model.model_fields)
+    blocks = [as_block(respelled(values, model.model_fields)) for values in config.design]
+    named = {key for block in blocks for key in block}
     if config.generator == "two_pl":
         wider = arguments_model(find_generator("irt", folder), ("rng",)).model_fields
-        if keys := design.keys() & wider.keys() - model.model_fields.keys():
+        if keys := named & wider.keys() - model.model_fields.keys():
             raise InputError(f"design.{min(keys)}: two_pl does not take it. Add `generator: irt`.")
-    design = {key: _levels(key, value) for key, value in design.items()}
-    _check_size(math.prod(map(len, design.values())), config)
-    factors = [key for key in _SIZES if key in model.model_fields or key in design]
-    factors += [key for key in design if len(design[key]) > 1 and key not in factors]
+    _check_size(n_cells(blocks), config)
+    defaults = {key: [f.default] for key, f in model.model_fields.items() if not f.is_required()}
+    factors = [key for key in _SIZES if key in model.model_fields or key in named]
+    factors += [key for key in varying(blocks, defaults) if key not in factors]
     factors = factors or list(_SIZES)  # figures need something to run along
     if clashes := RESERVED_COLUMNS.intersection(factors):
         raise InputError(f"design.{min(clashes)}: the tables use this name. Rename the argument.")
-    crossed = (dict(zip(design, row, strict=True)) for row in itertools.product(*design.values()))
     # The methods are checked against a data set of each item model, length and grouping.
-    cells, trials = [], dict[tuple[Any, int, bool], DataSet]()
-    for values in crossed:
-        cell, trial = _cell(values, factors, model, config, folder)
-        cells.append(cell)
-        item_model = cell.arguments.get("model") if config.generator == "irt" else None
-        trials.setdefault((item_model, cell.shape[1], "group" in trial.given), trial)
-    _check_distinct(cells)
+    union, trials = dict[str, Cell](), dict[tuple[Any, int, bool], DataSet]()
+    for block in blocks:
+        own = []
+        for values in crossed(block):
+            cell, trial = _cell(values, factors, model, config, folder)
+            own.append(cell)
+            item_model = cell.arguments.get("model") if config.generator == "irt" else None
+            trials.setdefault((item_model, cell.shape[1], "group" in trial.given), trial)
+        _check_distinct(own)
+        union |= {cell.key: cell for cell in own}
+    cells = list(union.values())
     _give_each_factor_one_type(cells)
     methods = {
         label: _method(label, config, folder, [*trials.values()]) for label in config.methods
     }
 
-    defaults = {key: [f.default] for key, f in model.model_fields.items() if not f.is_required()}
+    design: Any = [defaults | block for block in blocks]
+    if len(blocks) == 1:
+        design = design[0] | {key: _seen(cells, key) for key in factors}
     resolved = config.model_dump(mode="json") | {
-        "design": defaults | design | {key: _seen(cells, key) for key in factors},
+        "design": design,
         "methods": {label: {"use": m.use} | m.settings for label, m in methods.items()},
     }
     own_code = [m.use for m in methods.values() if not m.is_built_in]
@@ -85,15 +90,9 @@ def resolve(raw: object, folder: Path) -> Study:
     return Study.model_validate_json(study.model_dump_json(fallback=repr))
 
 
-def _levels(key: str, value: Any) -> list[Any]:
-    if value == []:
-        raise InputError(f"design.{key}: the list is empty.")
-    return value if isinstance(value, list) else [value]
-
-
-def _check_size(n_cells: int, config: Config) -> None:
-    n_fits = n_cells * len(config.methods) * config.replications
-    for count, limit, what in ((n_cells, MAX_CELLS, "cells"), (n_fits, MAX_FITS, "fits")):
+def _check_size(size: int, config: Config) -> None:
+    n_fits = size * len(config.methods) * config.replications
+    for count, limit, what in ((size, MAX_CELLS, "cells"), (n_fits, MAX_FITS, "fits")):
         if count > limit:
             raise InputError(
                 f"The study has {count:,} {what}, and the limit is {limit:,}. Split it in parts."

@@ -12,10 +12,10 @@ from irtstudy.models.irt import IrtModel, draw_answers
 from irtstudy.models.items.ordered import Graded, Ordered, spread_out
 from irtstudy.models.items.own import OwnFamily
 from irtstudy.models.items.three_pl import THREE_PL
-from irtstudy.models.population import STANDARD, Normal
 from irtstudy.study.dataset import DataSet
 from irtstudy.study.generators.bias import DifKind, focal_values, true_dif
 from irtstudy.study.generators.booklets import is_asked
+from irtstudy.study.generators.departures import Ability, MissingBy, abilities, blanks
 from irtstudy.study.generators.fixed_items import FixedItems, ModelItems
 
 # The arguments whose place `items` takes.
@@ -63,6 +63,8 @@ def irt(
     dif_size: _Shift | None = None,
     dif_kind: DifKind = "uniform",
     booklets: Annotated[int, Field(ge=1)] = 1,
+    ability: Ability = "normal",
+    missing_by: MissingBy = "chance",
 ) -> DataSet:
     """(log alpha, beta) is bivariate normal, unless `items` fixes them.
 
@@ -80,13 +82,13 @@ def irt(
         if idle := _changed(design, ITEM_DISTRIBUTION):
             raise InputError(f"{idle[0]} has no effect when items are fixed. Remove one of them.")
         built, truth = items.under(spec)
-    truth["theta"] = STANDARD.draw(rng, n_persons, skewness)
+    truth["theta"] = abilities(rng, n_persons, ability, skewness)
     values = built.stack(truth)
     chances = built.at_least(values, truth["theta"][:, None])
     given = {"model": spec.name, "n_categories": built.n_categories}
     if n_focal:
         dif = true_dif(built.n_items, dif_share, dif_size, dif_kind)
-        theta = Normal(impact, focal_sd).draw(rng, n_focal, skewness)
+        theta = impact + focal_sd * abilities(rng, n_focal, ability, skewness)
         focal = built.at_least(focal_values(built, values, dif, dif_kind), theta[:, None])
         chances = np.concatenate([chances, focal], axis=1)
         truth |= {"theta": np.append(truth["theta"], theta), "dif": dif}
@@ -99,10 +101,13 @@ def irt(
             raise InputError("guessing has no effect on these items. Remove it.")
         chances = guessing + (1 - guessing) * chances
     responses = draw_answers(chances, rng)
-    if missing:
+    if missing and missing_by == "chance":
         responses[rng.random(responses.shape) < missing] = np.nan
     if booklets > 1:
         responses[~is_asked(rng, len(responses), built.n_items, booklets)] = np.nan
+    # After the booklets, so that the earlier answers are ones that a method sees.
+    if missing and missing_by != "chance":
+        responses[blanks(rng, responses, truth["theta"], missing, missing_by)] = np.nan
     return DataSet(responses, truth, given)
 
 

@@ -36,10 +36,12 @@ def simulate(generator: str | None = None, *, seed: int | None = None, **design:
     """One data set, as in `simulate(n_persons=100, n_items=25, seed=1)`.
 
     `design` takes what a config's design does. The result has `.responses` and `.truth`.
-    The generator is `two_pl` or, if `design` has a `model`, `n_focal` or `booklets`, `irt`.
+    The generator is `two_pl` or, if `design` has an argument such as `model` or `n_focal`, `irt`.
     """
     generator = generator or (
-        "irt" if design.keys() & {"model", "n_focal", "booklets"} else "two_pl"
+        "irt"
+        if design.keys() & {"model", "n_focal", "booklets", "ability", "missing_by"}
+        else "two_pl"
     )
     return generate(generator, design, np.random.SeedSequence(seed), Path.cwd())
 
