@@ -61,7 +61,8 @@ def level_name(value: Any) -> str:
 
 
 def cell_name(values: Mapping[Any, Any]) -> str:
-    """As in "N = 100, k = 25"."""
+    """As in "N = 100, k = 25". Beside others, a factor that the cell's block lacks is left out."""
+    values = {key: value for key, value in values.items() if value != "None"} or values
     symbols = {key: letter for key, (_, letter) in _FACTORS.items()}
     return ", ".join(f"{symbols.get(k, k)} = {level_name(v)}" for k, v in values.items())
 
