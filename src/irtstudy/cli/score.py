@@ -32,7 +32,7 @@ def score(calibration: Path, file: Path, out: Path, force: bool, **options: Any)
     import pandas as pd
 
     from irtstudy.calibration import persons
-    from irtstudy.calibration.groups.tables import MARKS
+    from irtstudy.calibration.groups.tables import GROUPS, MARKS, REGRESSION
     from irtstudy.calibration.result import SCORE_COLUMNS
     from irtstudy.output import write_csv
     from irtstudy.own_files import check_replaceable, has_columns, remove_own
@@ -53,10 +53,10 @@ def score(calibration: Path, file: Path, out: Path, force: bool, **options: Any)
     click.echo(scores.attrs["summary"])
     remove_own(out.parent, tables if force else {})  # they would describe the earlier scores
     write_csv(scores, out)
-    for name in tables:
-        if rows := scores.attrs.get(Path(name).stem.rpartition("-")[2]):
-            write_csv(pd.DataFrame(rows), out.parent / name)
-            click.echo(f"Wrote {out.parent / name}.")
+    for key, name in (("groups", GROUPS), ("regression", REGRESSION)):
+        if rows := scores.attrs.get(key):
+            write_csv(pd.DataFrame(rows), path := out.parent / f"{out.stem}-{name}")
+            click.echo(f"Wrote {path}.")
     if unscored := (~scores["scored"]).sum():
         click.echo(f"Persons without answers, marked as not scored: {unscored:,}.")
     click.echo(f"Scores are in {out}.")

@@ -10,6 +10,7 @@ from irtstudy.calibration.sample import Sample
 from irtstudy.errors import listed
 from irtstudy.estimators.dif.result import DifFit
 from irtstudy.estimators.result import Estimate
+from irtstudy.models.population import members
 
 LEVEL = 0.05
 
@@ -56,8 +57,8 @@ def _notes(sample: Sample, fit: DifFit, is_given: bool) -> list[str]:
     assert sample.model.population
     answers, names = sample.data.values, np.array(sample.groups.names)
     seen = sample.model.population.n_answered(answers) > 0
-    members = (answers[sample.groups.group == group] for group in range(len(names)))
-    is_alike = np.array([np.fmax.reduce(own) == np.fmin.reduce(own) for own in members])
+    by_group = (answers[rows] for rows in members(sample.groups.group))
+    is_alike = np.array([np.fmax.reduce(own) == np.fmin.reduce(own) for own in by_group])
     is_untested, is_trusted = np.isnan(fit.tests["dif"].values), fit.is_anchor & is_given
     notes = []
     for item, scale in enumerate(sample.scales):

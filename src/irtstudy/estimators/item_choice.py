@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from irtstudy.models.population import members
+
 # Omitted answers and cohorts of unequal ability give correlations of up to about 0.25.
 NOTABLE_CORRELATION = 0.33
 _MOST_PERSONS = 5000
@@ -28,12 +30,6 @@ def is_adaptive(responses: np.ndarray, group: np.ndarray | None = None) -> bool:
         rows = np.random.default_rng(0).choice(len(responses), _MOST_PERSONS, replace=False)
     _, correlation, z = _axis(responses[rows], None if group is None else group[rows])
     return bool(correlation > NOTABLE_CORRELATION and z > 3)
-
-
-def members(group: np.ndarray) -> list[np.ndarray]:
-    """The rows of each group that has any."""
-    order = group.argsort(kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(group[order])) + 1)
 
 
 def asked_and_deviations(

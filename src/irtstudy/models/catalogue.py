@@ -1,7 +1,7 @@
 """The item models by the names that users type."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -104,8 +104,5 @@ def _build(spec: ItemModel, n_categories: tuple[int, ...]) -> IrtModel:
         if (family := spec.first.binary if count == 2 else ordered(count)) is None:
             raise InputError(f"The model {spec.name} takes no items of {count} categories.")
         families.append(family)
-    model = IrtModel.of(families)
-    tied = np.flatnonzero(
-        [(spec.first if n == 2 else spec.second).has_one_slope for n in n_categories]
-    )
-    return replace(model, table=model.table.tying(tied)) if len(tied) else model
+    shares = [(spec.first if n == 2 else spec.second).has_one_slope for n in n_categories]
+    return IrtModel.of(families).sharing_slope(np.array(shares))

@@ -51,6 +51,10 @@ class IrtModel:
         rows = (labels(n, item=np.flatnonzero(has)) for n, has in zip(names, exists, strict=True))
         return cls(blocks, names, exists, ParameterTable.all_free(*rows), population)
 
+    def sharing_slope(self, items: np.ndarray) -> Self:
+        """The items of this mask get one slope."""
+        return replace(self, table=self.table.tying(np.flatnonzero(items))) if items.any() else self
+
     def within(self, population: Population | None) -> Self:
         return self if population is None else replace(self, population=population)
 
@@ -124,6 +128,11 @@ class IrtModel:
         """For each item, whether its slope is tied to another's."""
         places = self.table.places[: self.n_items]
         return (places >= 0) & (np.bincount(places + 1)[places + 1] > 1)
+
+    @cached_property
+    def is_own(self) -> np.ndarray:
+        """Names x items: the parameters that an item shares with no other."""
+        return np.vstack([~self.shares_slope, self.exists[1:]])
 
     @cached_property
     def reported_names(self) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from irtstudy.numerics.linkage import linked_sets
 # What a fit reports of a population: each group's mean and SD, and each covariate's coefficient.
 MEANS, SDS, COEFFICIENTS = REPORTED = "mu_theta", "sigma_theta", "gamma_theta"
 # The SDs of the normal priors around 0 on a group's mean, on its log SD, and on a coefficient.
-PRIOR_SDS = 2.0, 0.5, 1.0
+_PRIOR_SDS = 2.0, 0.5, 1.0
 
 
 class Normal(NamedTuple):
@@ -82,6 +82,10 @@ class Population:
         """Of each value: 0 for a mean, 1 for a log SD, and 2 for a coefficient."""
         return np.repeat([0, 1, 2], [self.n_groups, self.n_groups, len(self.units)])
 
+    @property
+    def prior_sds(self) -> np.ndarray:
+        return np.take(_PRIOR_SDS, self.kinds)
+
     @cached_property
     def is_free(self) -> np.ndarray:
         """Estimators hold the largest group's mean and log SD at 0, unless items fix the scale."""
@@ -124,7 +128,7 @@ class Population:
     def reported(self, values: np.ndarray) -> dict[str, np.ndarray]:
         """A group's SD includes what the covariates explain. Coefficients are in their units."""
         means, log_sds, coefficients = self.parts(values)
-        explained = np.einsum("...a,gab,...b->...g", coefficients, self._covariances, coefficients)
+        explained = self._explained(coefficients)
         found = {MEANS: means, SDS: np.sqrt(np.exp(2 * log_sds) + explained)}
         return found | ({COEFFICIENTS: coefficients / self.units} if len(self.units) else {})
 
@@ -154,15 +158,25 @@ class Population:
         """The reverse of `reported`."""
         means = reported[MEANS]
         coefficients = reported.get(COEFFICIENTS, means[..., :0]) * self.units
-        explained = np.einsum("...a,gab,...b->...g", coefficients, self._covariances, coefficients)
+        explained = self._explained(coefficients)
         log_sds = np.log(np.maximum(reported[SDS] ** 2 - explained, 1e-4)) / 2
         return np.concatenate([means, log_sds, coefficients], axis=-1)
+
+    def _explained(self, coefficients: np.ndarray) -> np.ndarray:
+        """The variance of theta that the covariates account for in each group."""
+        return np.einsum("...a,gab,...b->...g", coefficients, self._covariances, coefficients)
 
     @cached_property
     def _covariances(self) -> np.ndarray:
         """Of the covariates, within each group."""
-        parts = np.split(self.covariates[self.group.argsort()], self.sizes.cumsum()[:-1])
+        parts = (self.covariates[rows] for rows in members(self.group))
         return np.array([part.T @ part / len(part) for part in parts])
+
+
+def members(group: np.ndarray) -> list[np.ndarray]:
+    """The rows of each group that has any."""
+    order = group.argsort(kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(group[order])) + 1)
 
 
 def centred_within(group: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import chdtrc
 
-from irtstudy.estimators.item_choice import asked_and_deviations, members
+from irtstudy.estimators.item_choice import asked_and_deviations
+from irtstudy.models.population import members
 
 _FALSE_ALARMS = 0.001
 _TRIVIAL_GAP = 0.2  # in SDs of theta

@@ -14,7 +14,8 @@ from scipy.special import expit, logit
 
 from irtstudy.calibration.booklets.collapse import has_collapsed
 from irtstudy.calibration.booklets.gaps import loadings_and_sds
-from irtstudy.estimators.item_choice import asked_and_deviations, members
+from irtstudy.estimators.item_choice import asked_and_deviations
+from irtstudy.models.population import members
 
 FEWEST_LINKS = 3  # shared items
 _MOST_PAIRS, _MOST_PREDICTORS = 100, 40

@@ -42,8 +42,7 @@ class AnchorTests:
         peak = highest_peak(loose, answers, together, _ROUGH, known)
         values = loose.table.expand(peak.free)
 
-        may_drift, items = model.exists & is_known, np.flatnonzero(is_known).tolist()
-        may_drift[0] &= ~model.shares_slope
+        may_drift, items = model.is_own & is_known, np.flatnonzero(is_known).tolist()
         by_item = {item: model.table_rows[may_drift[:, item], item] for item in items}
         self._rows = rows = np.concatenate(list(by_item.values()))
         held = loose.under(loose.table.fixing(rows, values[rows]))

@@ -22,7 +22,7 @@ from irtstudy.models.catalogue import DEFAULT_MODEL, ItemModel, find_model
 from irtstudy.models.irt import IrtModel
 from irtstudy.models.item_columns import items_under
 from irtstudy.names import folded
-from irtstudy.reading.item_table import ItemTable, read_item_table
+from irtstudy.reading.item_parameters import ItemTable, read_item_table
 
 _STATISTICS = "n_answered|proportion_right|item_rest_correlation|fit_p|fit_rmsd"
 _FAR_BETA, _FLAT_SLOPE, _WILD_LOGIT = 8, 0.15, 45

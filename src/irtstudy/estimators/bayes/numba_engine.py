@@ -16,7 +16,6 @@ from irtstudy.estimators.bayes.sampling import (
     Sample,
     SamplingError,
     Shifted,
-    prior_sds,
 )
 from irtstudy.estimators.result import Runtime
 from irtstudy.estimators.settings import Mcmc
@@ -115,7 +114,7 @@ class Target:
             persons = population.group[self.order], population.covariates[self.order]
             fixed = fixed_parameters(self.model)
             found = found._replace(
-                population=groups(*persons, prior_sds(population), self._starts[POPULATION]),
+                population=groups(*persons, population.prior_sds, self._starts[POPULATION]),
                 fixed=fixed_items(fixed["alpha"], fixed["beta"]),
             )
         if self._shifted:

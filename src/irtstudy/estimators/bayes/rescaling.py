@@ -12,7 +12,6 @@ regression, are that sample. The other groups' means and SDs move with their the
 import numpy as np
 
 from irtstudy.estimators.bayes.pools import pools_of
-from irtstudy.estimators.bayes.sampling import prior_sds
 from irtstudy.estimators.bayes.scale import move_draws, standardise
 from irtstudy.estimators.settings import Cauchy, InverseGamma
 from irtstudy.models.irt import IrtModel
@@ -97,6 +96,6 @@ def _population_weight(
     population: Population, values: np.ndarray, shift: np.ndarray, stretch: np.ndarray
 ) -> np.ndarray:
     """The prior of the free values, with the Jacobian of the means and coefficients."""
-    scores = population.moved(values, Move(shift[..., 0], stretch[..., 0])) / prior_sds(population)
+    scores = population.moved(values, Move(shift[..., 0], stretch[..., 0])) / population.prior_sds
     squares = (scores[..., population.is_free] ** 2).sum(axis=2, keepdims=True)
     return (population.n_groups - 1 + len(population.units)) * np.log(stretch) - squares / 2

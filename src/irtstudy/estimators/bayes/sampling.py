@@ -4,8 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from irtstudy.models.population import PRIOR_SDS, Population
-
 
 class Sample(NamedTuple):
     draws: dict[str, np.ndarray]  # by parameter, shaped (chains, draws, length)
@@ -30,10 +28,6 @@ SPREADS = ("tau_alpha", "tau_beta")
 HYPERPARAMETERS = ("mu_alpha", "mu_beta", *SPREADS, "rho")
 # The names of the draws of a population's free values, and of the shifts in their mask's order.
 POPULATION, SHIFT = "population", "shift"
-
-
-def prior_sds(population: Population) -> np.ndarray:
-    return np.take(PRIOR_SDS, population.kinds)
 
 
 def defined(draws: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ import numpy as np
 
 from irtstudy.estimators.bayes.centering import Weights
 from irtstudy.estimators.bayes.pools import fixed_parameters, pools_of
-from irtstudy.estimators.bayes.sampling import Sample, SamplingError, prior_sds
+from irtstudy.estimators.bayes.sampling import Sample, SamplingError
 from irtstudy.estimators.bayes.stan_compiler import compile_program
 from irtstudy.estimators.result import Runtime
 from irtstudy.estimators.settings import Mcmc
@@ -74,7 +74,7 @@ def _population_data(population: Population | None) -> dict[str, Any]:
         "group": population.group + 1,
         "covariates": population.covariates.T,
         "fixed_population": np.where(population.is_free, np.nan, 0),
-        "population_sd": prior_sds(population),
+        "population_sd": population.prior_sds,
     }
 
 

@@ -72,7 +72,7 @@ def likelihood_ratio(
     by_row = baseline.by_row(peak.nodes, values)
     known = Known(values, by_row.gradient, np.subtract(*by_row.informations(4)), peak.nodes)
     height = by_row.log_likelihood
-    precision = baseline.table.pull_back(known.information) + np.diag(baseline.prior.precision)
+    precision = baseline.precision(known.information)
     base = Nearby(peak.free, height, inverse(precision))
 
     statistic, df = np.full((2, model.n_items), np.nan)
@@ -113,14 +113,13 @@ def likelihood_ratio(
 
 def _own_rows(model: IrtModel, is_compared: np.ndarray) -> dict[int, np.ndarray]:
     """By each item that can be tested, the rows that set it free. A common slope stays common."""
-    may_differ, size = model.exists.copy(), model.exists.sum()
-    may_differ[0] &= ~model.shares_slope
+    size = model.exists.sum()
     assert model.population
     # The reference keeps the rows that the groups with too few answers are tied to.
     order = np.argsort(np.arange(len(is_compared)) != model.population.reference, kind="stable")
     return {
         item: np.add.outer(order[has[order]][1:] * size, model.table_rows[own, item]).ravel()
-        for item, (has, own) in enumerate(zip(is_compared.T, may_differ.T, strict=True))
+        for item, (has, own) in enumerate(zip(is_compared.T, model.is_own.T, strict=True))
         if has.any()
     }
 

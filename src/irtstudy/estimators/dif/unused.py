@@ -34,8 +34,7 @@ def only_used(answers: np.ndarray, model: IrtModel) -> Used:
                     replace(family, n_categories=len(used)) if len(used) > 2 else TWO_PL
                 )
     if families != model.families:
-        plain, tied = IrtModel.of(families, model.population), np.flatnonzero(model.shares_slope)
-        model = replace(plain, table=plain.table.tying(tied)) if len(tied) else plain
+        model = IrtModel.of(families, model.population).sharing_slope(model.shares_slope)
     return Used(answers, model, scores[: model.n_categories.max()])
 
 

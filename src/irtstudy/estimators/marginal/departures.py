@@ -32,7 +32,7 @@ class Departures:
         """
         table, chosen = surface.table, np.concatenate(list(rows.values()))
         information = np.subtract(*by_row.informations(2))
-        own = table.pull_back(information) + np.diag(surface.prior.precision)
+        own = surface.precision(information)
         shared = (table.places == np.arange(table.n_free)[:, None]) @ information[:, chosen]
         left = information[np.ix_(chosen, chosen)] - shared.T @ np.linalg.solve(own, shared)
         # Where the ties fit badly, the likelihood can curve the wrong way.

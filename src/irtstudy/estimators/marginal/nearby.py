@@ -33,7 +33,7 @@ def nearby_peak(surface: Surface, known: Known) -> Nearby:
     """By the quasi-Newton method of BFGS, which starts from the known information."""
     table, prior = surface.table, surface.prior
     start = table.nearest(known.rows)
-    covariance = inverse(definite(table.pull_back(known.information) + np.diag(prior.precision)))
+    covariance = inverse(definite(surface.precision(known.information)))
     if covariance is None:
         return _climbed(surface, start)
     gradient = table.pull_back(

@@ -5,7 +5,6 @@ import numpy as np
 from irtstudy.estimators.marginal.surface import Prior
 from irtstudy.estimators.settings import Marginal
 from irtstudy.models.irt import IrtModel
-from irtstudy.models.population import PRIOR_SDS
 
 # A smaller group's likelihood often peaks at an SD of 0.
 SMALL_GROUP = 50
@@ -30,7 +29,7 @@ def population_prior(model: IrtModel, is_for_all: bool = False) -> Prior:
     """By the population's values: the Bayesian methods' prior, for small groups or for all."""
     if (population := model.population) is None:
         return Prior(np.zeros(0), np.zeros(0))
-    precision = np.array(PRIOR_SDS)[population.kinds] ** -2
+    precision = population.prior_sds**-2
     is_small = np.tile(population.sizes < SMALL_GROUP, 2)
     # A term that marks one person in m has a kurtosis of about m, and is a small group's mean.
     kurtosis = (population.covariates**4).mean(axis=0)

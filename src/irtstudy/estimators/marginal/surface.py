@@ -109,18 +109,19 @@ class Surface:
         # One item far steeper than the rest puts an edge in the posterior, narrower than its SD.
         return grid.nodes(_GRID_MADE * (1 + grid.edge)), grid.nodes(_GRID_NEEDED * (1 + grid.edge))
 
+    def precision(self, information: np.ndarray) -> np.ndarray:
+        """Of the free parameters, with the prior's, from an information by the rows."""
+        return self.table.pull_back(information) + np.diag(self.prior.precision)
+
     def evaluate(self, nodes: np.ndarray, free: np.ndarray) -> Expectation:
+        """By the free parameters, and with the prior."""
         # A slope of exactly 0 has no difficulty, and would lose its intercept on the way there.
         rows = self.table.expand(np.where(free == 0, 1e-15, free))
-        return self.pulled_back(self.by_row(nodes, rows), free)
-
-    def pulled_back(self, by_row: Expectation, free: np.ndarray) -> Expectation:
-        """By the free parameters, and with the prior."""
-        table, prior = self.table, self.prior
+        by_row, table, prior = self.by_row(nodes, rows), self.table, self.prior
 
         def informations(most_terms: int) -> tuple[np.ndarray, np.ndarray]:
-            complete, missing = map(table.pull_back, by_row.informations(most_terms))
-            return complete + np.diag(prior.precision), missing
+            complete, missing = by_row.informations(most_terms)
+            return self.precision(complete), table.pull_back(missing)
 
         gradient = table.pull_back(by_row.gradient) - prior.precision * (free - prior.mean)
         return Expectation(by_row.log_likelihood + prior.log_density(free), gradient, informations)

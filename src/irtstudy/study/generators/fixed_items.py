@@ -58,7 +58,7 @@ class ModelItems(BaseModel):
 def _read(path: Path, needed: tuple[str, ...] = ()) -> dict[str, list[float | None]]:
     """The `needed` columns, which must be full; or else alpha and every column of numbers."""
     from irtstudy.calibration.storage.stored import load_items
-    from irtstudy.reading.item_table import read_item_table
+    from irtstudy.reading.item_parameters import read_item_table
 
     if path.is_dir():
         items = load_items(path).drop(columns="item")
