@@ -195,6 +195,18 @@ def test_a_groups_error_includes_the_calibrations():
     assert plausible(free).mean(axis=0).std() == pytest.approx(0.11, abs=0.025)
 
 
+@pytest.mark.parametrize("count", [5, 10])
+def test_a_few_plausible_values_have_the_groups_mean_despite_a_small_calibration(count):
+    frame, gaps = answers(1.5 + standard(4000), seed=3), []
+    for seed in range(6):
+        small = irtstudy.calibrate(answers(standard(150), seed=seed), method="mml")
+        scores = irtstudy.score(small, frame, plausible_values=count)
+        [group] = scores.attrs["groups"]
+        gaps.append((plausible(scores).mean() - group["mu"]) / group["mu_sd"])
+    # Imputations taken at random would give 0.4 and 0.23.
+    assert np.sqrt(np.mean(np.square(gaps))) < 0.15
+
+
 def test_the_commands_write_the_groups_and_replace_only_their_own_files(tmp_path):
     def run(*words):
         return CliRunner().invoke(main, [*map(str, words)])

@@ -39,6 +39,17 @@ class FilePopulation:
     covariance: np.ndarray
     moves: Move
 
+    def spread_imputations(self, count: int) -> np.ndarray:
+        """The numbers of some that move the file's mean evenly, and as far down as up.
+
+        A few taken at random would shift the mean of all plausible values by chance.
+        """
+        mean = np.mean(self.population.normal(self.values).mean)
+        order = np.argsort(self.moves.shift + self.moves.stretch * mean)
+        ranks = (2 * np.arange(count) + 1) * len(order) // max(2 * count, 1)
+        ranks[: count // 2] = len(order) - 1 - ranks[::-1][: count // 2]
+        return order[ranks]
+
     def draw(self, imputations: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Values to go with each of the imputations of these numbers."""
         drawn = rng.multivariate_normal(
@@ -65,9 +76,7 @@ def with_population(
     assert population
     found = _estimated(answers, model, items, population, rng)
     # All persons share a column's items and population, so that their mean varies as it should.
-    # A few imputations taken at random would shift the mean of all columns by chance.
-    ranks = (rng.permutation(n_plausible) + 0.5) * items.shape[1] // max(n_plausible, 1)
-    chosen = found.moves.shift.argsort()[ranks.astype(int)]
+    chosen = rng.permutation(found.spread_imputations(n_plausible))
     drawn, plausible = found.draw(chosen, rng), np.empty((len(answers), n_plausible))
     for start in range(0, len(answers) if n_plausible else 0, _PERSONS_AT_ONCE):
         rows = slice(start, start + _PERSONS_AT_ONCE)
